@@ -1,0 +1,84 @@
+"""The grid, and the poses and actions of an agent on it. Z is up; metres and degrees throughout."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+Cell = tuple[int, int, int]
+Point = tuple[float, float, float]
+
+CELL_SIZE = 0.4
+LOWEST_HEIGHT = 0.1
+MIN_CELL: Cell = (-10, -10, 0)
+MAX_CELL: Cell = (10, 10, 10)
+MAX_MOVE = 1.6
+MAX_VIEWS = 13
+
+
+class Pose(NamedTuple):
+    x: float
+    y: float
+    z: float
+    heading: float  # counter-clockwise from +x, in [0, 360)
+    elevation: float  # above the horizon, in [-90, 90]
+
+    @property
+    def position(self) -> Point:
+        return (self.x, self.y, self.z)
+
+
+class Action(NamedTuple):
+    """A move, horizontal and relative to the heading before the turn, and then the turn."""
+
+    forward: float
+    left: float
+    up: float
+    turn_left: float
+    look_up: float
+
+    @property
+    def is_stop(self) -> bool:
+        return not any(self)
+
+
+STOP = Action(0.0, 0.0, 0.0, 0.0, 0.0)
+
+
+def cell_position(cell: Sequence[int]) -> Point:
+    x, y, z = (CELL_SIZE * int(index) for index in cell)
+    return (round(x, 6), round(y, 6), round(z + LOWEST_HEIGHT, 6))
+
+
+def nearest_cell(position: Sequence[float]) -> Cell:
+    """The cell of the grid nearest to a position, which may lie outside it."""
+    offsets = (position[0], position[1], position[2] - LOWEST_HEIGHT)
+    x, y, z = (
+        min(max(round(offset / CELL_SIZE), low), high)
+        for offset, low, high in zip(offsets, MIN_CELL, MAX_CELL, strict=True)
+    )
+    return (x, y, z)
+
+
+def wrap_heading(degrees: float) -> float:
+    # A tiny negative angle modulo 360 rounds to 360 itself, hence the second modulo.
+    return degrees % 360.0 % 360.0
+
+
+def look_at(position: Sequence[float], target: Sequence[float] = (0, 0, 0), heading: float = 0.0) -> Pose:
+    """The pose at `position` that faces `target`. Straight above or below it, `heading` is kept."""
+    x, y, z = (float(value) for value in position)
+    dx, dy, dz = target[0] - x, target[1] - y, target[2] - z
+    level_distance = math.hypot(dx, dy)
+    if level_distance > 1e-9:
+        heading = math.degrees(math.atan2(dy, dx))
+    return Pose(x, y, z, wrap_heading(heading), math.degrees(math.atan2(dz, level_distance)))
+
+
+def action_between(start: Pose, end: Pose) -> Action:
+    """The exact action that leads from one pose to another under the physical rules, however long it is."""
+    dx, dy = end.x - start.x, end.y - start.y
+    cos, sin = math.cos(math.radians(start.heading)), math.sin(math.radians(start.heading))
+    turn = (end.heading - start.heading + 180.0) % 360.0 - 180.0
+    return Action(
+        dx * cos + dy * sin, dy * cos - dx * sin, end.z - start.z, turn, end.elevation - start.elevation
+    )
