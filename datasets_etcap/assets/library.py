@@ -1,0 +1,81 @@
+"""The objects that scenes are made of: drawing new ones, and finding stored ones again."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from datasets_etcap.assets.asset import Asset
+from datasets_etcap.assets.categories import CATEGORIES, NOVEL_CATEGORIES
+from datasets_etcap.assets.source import BUILTIN, MEAN_WEIGHT, BuiltinSource, Pool, Source, SourceCredit
+from datasets_etcap.errors import InputError
+
+
+class AssetLibrary:
+    """Objects from "builtin", mesh folders, Kubric manifests and Sweet Home 3D libraries.
+
+    A draw picks a category by its frequency in ET-Cap, then one of the sources that have it, then an
+    instance. When the sources have nothing to offer, such as no base, the built-in library supplies it.
+    """
+
+    def __init__(self, sources: Sequence[str | Path] = (BUILTIN,)) -> None:
+        if isinstance(sources, str | Path):
+            sources = (sources,)
+        self.sources: tuple[Source, ...] = (BuiltinSource(),)
+
+    @property
+    def placing_categories(self) -> tuple[str, ...]:
+        """The placing categories that `draw_placing` gives from the pool "any"."""
+        return tuple(self._offers("any", is_base=False, named=None))
+
+    def draw_base(self, rng: np.random.Generator, pool: Pool = "any") -> Asset:
+        return _draw(rng, pool, self._offers(pool, is_base=True, named=None))
+
+    def draw_placing(
+        self, rng: np.random.Generator, pool: Pool = "any", categories: Collection[str] | None = None
+    ) -> Asset:
+        """The pools "train" and "held_out" give a novel category only if `categories` names it."""
+        return _draw(rng, pool, self._offers(pool, is_base=False, named=categories))
+
+    def restore(self, record: Mapping[str, Any]) -> Asset:
+        """The asset that `Asset.to_record` described."""
+        from datasets_etcap.assets.primitive_asset import PrimitiveAsset
+
+        kind = record.get("kind")
+        if kind == "primitives":
+            return PrimitiveAsset.from_record(dict(record))
+        raise InputError(f"an object's kind must be 'primitives' or 'mesh', not {kind!r}")
+
+    def credits(self) -> list[SourceCredit]:
+        """Each creator and licence in the sources of real meshes, once."""
+        return sorted({credit for source in self.sources for credit in source.credits()})
+
+    def _offers(self, pool: Pool, is_base: bool, named: Collection[str] | None) -> dict[str, list[Source]]:
+        """The categories that may be drawn, in alphabetical order, each with the sources that have it."""
+        if pool not in get_args(Pool):
+            raise InputError(f"the pool must be one of {', '.join(get_args(Pool))}, not {pool!r}")
+
+        def is_wanted(name: str) -> bool:
+            if (name in CATEGORIES and CATEGORIES[name].is_base) != is_base:
+                return False
+            return name in named if named is not None else pool == "any" or name not in NOVEL_CATEGORIES
+
+        for sources in (self.sources, (BuiltinSource(),)):
+            offers: dict[str, list[Source]] = {}
+            for source in sources:
+                for name in source.categories():
+                    if is_wanted(name) and source.instances(name, pool):
+                        offers.setdefault(name, []).append(source)
+            if offers:
+                return dict(sorted(offers.items()))
+        raise InputError(f"no source has a placing object of {sorted(named or ())} in the pool {pool!r}")
+
+
+def _draw(rng: np.random.Generator, pool: Pool, offers: dict[str, list[Source]]) -> Asset:
+    names = list(offers)
+    weights = np.array([CATEGORIES[n].weight if n in CATEGORIES else MEAN_WEIGHT[False] for n in names])
+    category = names[rng.choice(len(names), p=weights / weights.sum())]
+    source = offers[category][rng.integers(len(offers[category]))]
+    instances = source.instances(category, pool)
+    return source.asset(category, instances[rng.integers(len(instances))])
