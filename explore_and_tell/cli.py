@@ -1,0 +1,67 @@
+"""The `cabot` command: parses, dispatches to `commands/<name>.py`, prints, and turns failures into a line."""
+
+import argparse
+import contextlib
+import importlib
+import importlib.util
+import json
+import os
+import sys
+from collections.abc import Sequence
+
+COMMANDS = ("explore", "caption", "evaluate", "score", "generate", "import-official", "export", "push")
+INTERRUPTED = 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cabot", description="Embodied captioning: an agent explores a 3D scene and describes it."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        if not importlib.util.find_spec(f"explore_and_tell.commands.{name.replace('-', '_')}"):
+            continue
+        module = importlib.import_module(f"explore_and_tell.commands.{name.replace('-', '_')}")
+        summary = (module.__doc__ or "").partition("\n")[0]
+        command = commands.add_parser(name, help=summary, description=summary)
+        module.add_arguments(command)
+        command.add_argument("--json", action="store_true", help="print one JSON object instead of text")
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(arguments)
+    try:
+        # Whatever a library or a user's agent prints must not get into the result.
+        with contextlib.redirect_stdout(sys.stderr):
+            output = args.run(args)
+        if output.data or output.text:
+            print(json.dumps(output.data) if args.json else output.text, flush=True)
+    except KeyboardInterrupt:
+        print(f"cabot {args.command}: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (ValueError, OSError) as error:
+        if not _user_can_mend(error):
+            raise
+        print(f"cabot {args.command}: {_one_line(error)}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _user_can_mend(error: Exception) -> bool:
+    # Imported here because `cabot --help` should load none of the other packages.
+    import etcap_metrics
+    from datasets_etcap.errors import InputError
+
+    return isinstance(error, (OSError, InputError, getattr(etcap_metrics, "ScoreInputError", InputError)))
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    return " ".join(line.strip() for line in str(error).splitlines())

@@ -1,0 +1,60 @@
+"""Options and argument types that several commands share."""
+
+import argparse
+from pathlib import Path
+
+from explore_and_tell.resources import DEFAULT_MODEL
+
+
+def add_assets(parser: argparse.ArgumentParser) -> None:
+    """Adds `--assets`; read it with `asset_sources`."""
+    parser.add_argument(
+        "--assets",
+        action="append",
+        metavar="SRC",
+        help="where objects come from: `builtin` (the default) or a collection of meshes; may be repeated",
+    )
+
+
+def asset_sources(args: argparse.Namespace) -> tuple[str, ...]:
+    return tuple(args.assets or ["builtin"])
+
+
+def add_renderer(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--renderer", choices=("fast", "kubric"), default="fast", help="default: fast")
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model",
+        type=Path,
+        default=DEFAULT_MODEL,
+        metavar="DIR",
+        help="a CaBOT checkpoint's folder (default: the one that ships with the package)",
+    )
+
+
+def add_episode_rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--rules", choices=("physical", "published"), default="physical", help="movement (default: physical)"
+    )
+    parser.add_argument(
+        "--start",
+        choices=("centred", "lost"),
+        default="centred",
+        help="start facing the scene (centred, the default) or in a random direction",
+    )
+
+
+def positive_int(text: str) -> int:
+    return _whole_number(text, 1)
+
+
+def non_negative_int(text: str) -> int:
+    return _whole_number(text, 0)
+
+
+def _whole_number(text: str, lowest: int) -> int:
+    if not text.strip().isdecimal() or int(text) < lowest:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least {lowest}")
+    return int(text)
