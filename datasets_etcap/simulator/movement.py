@@ -1,0 +1,129 @@
+"""What an action does, under our `physical` rules and under the `published` ones of the paper's release."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Literal, get_args
+
+import numpy as np
+
+from datasets_etcap.errors import InputError
+from datasets_etcap.simulator.occupancy import Occupancy
+from datasets_etcap.simulator.world import (
+    MAX_CELL,
+    MAX_MOVE,
+    MIN_CELL,
+    Action,
+    Cell,
+    Point,
+    Pose,
+    cell_position,
+    nearest_cell,
+    wrap_heading,
+)
+
+Rules = Literal["physical", "published"]
+
+
+def check_rules(rules: str) -> None:
+    if rules not in get_args(Rules):
+        raise InputError(f"rules must be 'physical' or 'published', not {rules!r}")
+
+
+def as_action(values: object) -> Action:
+    """Five finite numbers, from a sequence or an array, as an `Action`."""
+    return Action(*_five_numbers(values, "an action", Action._fields))
+
+
+def move(
+    pose: Sequence[float],
+    action: Sequence[float],
+    rules: Rules = "physical",
+    occupancy: Occupancy | None = None,
+) -> Pose:
+    """The pose after an action. Each move is cut to 1.6 m, and stop changes nothing.
+
+    Only the `physical` rules read `occupancy`; without it, nothing is in the way.
+    """
+    check_rules(rules)
+    start, step = Pose(*_five_numbers(pose, "a pose", Pose._fields)), as_action(action)
+    if step.is_stop:
+        return start
+    forward, left, up = (_clip(distance, -MAX_MOVE, MAX_MOVE) for distance in step[:3])
+    if rules == "physical":
+        position = _physical_position(start, forward, left, up, occupancy)
+    else:
+        position = _published_position(start, forward, left, up)
+    elevation = _clip(start.elevation + step.look_up, -90.0, 90.0)
+    return Pose(*position, wrap_heading(start.heading + step.turn_left), elevation)
+
+
+def _physical_position(pose: Pose, forward: float, left: float, up: float, room: Occupancy | None) -> Point:
+    dx, dy = _rotated(forward, left, pose.heading)
+    target = nearest_cell((pose.x + dx, pose.y + dy, pose.z + up))
+    if room is not None:
+        target = _last_reachable(nearest_cell(pose.position), target, room)
+    return cell_position(target)
+
+
+def _published_position(pose: Pose, forward: float, left: float, up: float) -> Point:
+    # The release takes the camera to face the centre, so a heading error swings the agent around it.
+    x, y = _rotated(forward - math.hypot(pose.x, pose.y), left, pose.heading)
+    x, y, _ = cell_position(nearest_cell((x, y, 0.0)))
+    return (x, y, _clip(pose.z + up, cell_position(MIN_CELL)[2], cell_position(MAX_CELL)[2]))
+
+
+def _last_reachable(start: Cell, target: Cell, room: Occupancy) -> Cell:
+    """The furthest cell on the way to `target` to which a straight flight touches no occupied cell."""
+    origin = np.array(start)
+
+    def is_clear(offset: Cell) -> bool:
+        return all(room.is_free(origin + touched) for touched in _cells_met(offset, grazed=True))
+
+    x, y, z = (end - begin for begin, end in zip(start, target, strict=True))
+    if is_clear((x, y, z)):
+        return target
+    x, y, z = [(0, 0, 0), *itertools.takewhile(is_clear, _cells_met((x, y, z), grazed=False))][-1]
+    return (start[0] + x, start[1] + y, start[2] + z)
+
+
+@cache
+def _cells_met(offset: Cell, grazed: bool) -> list[Cell]:
+    """In order, the other cells whose cubes the line from cell (0, 0, 0) to `offset` enters.
+
+    With `grazed`, also those that it touches only at an edge or a corner.
+    """
+    slack = 1e-9 if grazed else -1e-9
+    entries = []
+    for x, y, z in itertools.product(*(range(min(end, 0), max(end, 0) + 1) for end in offset)):
+        spans = [(at / end, 0.5 / abs(end)) for at, end in zip((x, y, z), offset, strict=True) if end]
+        if (x, y, z) != (0, 0, 0):
+            enters = max(middle - half for middle, half in spans)
+            if enters < min(middle + half for middle, half in spans) + slack:
+                entries.append((enters, (x, y, z)))
+    return [cell for _, cell in sorted(entries)]
+
+
+def _rotated(x: float, y: float, degrees: float) -> tuple[float, float]:
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return (x * cos - y * sin, x * sin + y * cos)
+
+
+def _clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+def _five_numbers(values: object, what: str, names: tuple[str, ...]) -> list[float]:
+    expected = f"{what} must be five finite numbers ({', '.join(names)})"
+    try:
+        numbers = np.asarray(values)
+    except (TypeError, ValueError):
+        raise InputError(f"{expected}, not a ragged or unreadable {type(values).__name__}") from None
+    if numbers.dtype.kind not in "iuf":
+        raise InputError(f"{expected}, not {' '.join(repr(values).split()):.80}")
+    if numbers.shape != (5,):
+        raise InputError(f"{expected}, not an array of shape {numbers.shape}")
+    if not np.isfinite(numbers).all():
+        raise InputError(f"{expected}, not {numbers.tolist()}")
+    return numbers.astype(float).tolist()

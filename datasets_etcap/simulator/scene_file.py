@@ -1,0 +1,116 @@
+"""The scene file: JSON that holds each object and its settled pose, the lights and the floor."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from datasets_etcap.assets.library import AssetLibrary
+from datasets_etcap.errors import InputError, check_format_version
+from datasets_etcap.files import write_text
+from datasets_etcap.simulator.scene import Light, Scene, SceneObject
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 2_000_000
+MAX_OBJECTS = 64
+MAX_LIGHTS = 8
+MAX_DISTANCE = 1000.0  # metres from the origin
+MAX_INTENSITY = 1e6
+
+
+def scene_to_json(scene: Scene) -> str:
+    objects = [
+        {"position": item.position, "quaternion": item.quaternion, "asset": item.asset.to_record()}
+        for item in scene.objects
+    ]
+    document = {
+        "format_version": FORMAT_VERSION,
+        "floor_height": scene.floor_height,
+        "lights": [light._asdict() for light in scene.lights],
+        "objects": objects,
+    }
+    return json.dumps(document, separators=(",", ":"), allow_nan=False, default=lambda array: array.tolist())
+
+
+def scene_from_json(text: str | bytes, library: AssetLibrary | None = None, name: str = "scene") -> Scene:
+    """Read a scene. `library` must hold its real meshes, if it has any; errors begin with `name`."""
+    if len(text) > MAX_FILE_BYTES:
+        raise InputError(f"{name}: is larger than a scene file may be ({MAX_FILE_BYTES // 10**6} MB)")
+    try:
+        document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name}: is not valid JSON ({error})") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{name}: is not a scene file, which holds one JSON object")
+    check_format_version(document.get("format_version"), FORMAT_VERSION, name)
+
+    library = AssetLibrary() if library is None else library
+    objects = _entries(document, "objects", 1, MAX_OBJECTS, name)
+    lights = _entries(document, "lights", 0, MAX_LIGHTS, name)
+    return Scene(
+        tuple(_object(entry, library, f"{name}: objects[{index}]") for index, entry in enumerate(objects)),
+        tuple(_light(entry, f"{name}: lights[{index}]") for index, entry in enumerate(lights)),
+        _number(document.get("floor_height"), -MAX_DISTANCE, MAX_DISTANCE, f"{name}: floor_height"),
+    )
+
+
+def save_scene(scene: Scene, path: str | Path) -> None:
+    write_text(path, scene_to_json(scene) + "\n")
+
+
+def load_scene(path: str | Path, library: AssetLibrary | None = None) -> Scene:
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from None
+    return scene_from_json(content, library, str(path))
+
+
+def _object(entry: dict[str, Any], library: AssetLibrary, where: str) -> SceneObject:
+    position = _numbers(entry.get("position"), 3, -MAX_DISTANCE, MAX_DISTANCE, f"{where}.position")
+    quaternion = _numbers(entry.get("quaternion"), 4, -1.01, 1.01, f"{where}.quaternion")
+    if abs(math.hypot(*quaternion) - 1) > 0.01:
+        raise InputError(f"{where}.quaternion must have length 1, not {math.hypot(*quaternion):.3g}")
+    if not isinstance(entry.get("asset"), dict):
+        raise InputError(f"{where}.asset must be a JSON object, not {_shown(entry.get('asset'))}")
+    try:
+        asset = library.restore(entry["asset"])
+    except InputError as error:
+        raise InputError(f"{where}.asset: {error}") from None
+    return SceneObject(asset, position, quaternion)
+
+
+def _light(entry: dict[str, Any], where: str) -> Light:
+    if not isinstance(entry.get("name"), str):
+        raise InputError(f"{where}.name must be text, not {_shown(entry.get('name'))}")
+    position = _numbers(entry.get("position"), 3, -MAX_DISTANCE, MAX_DISTANCE, f"{where}.position")
+    if math.hypot(*position) < 1e-3:
+        raise InputError(f"{where}.position must not be the origin, at which every light aims")
+    intensity = _number(entry.get("intensity"), 0, MAX_INTENSITY, f"{where}.intensity")
+    return Light(entry["name"], position, intensity, _numbers(entry.get("rgb"), 3, 0, 1, f"{where}.rgb"))
+
+
+def _entries(document: dict[str, Any], key: str, fewest: int, most: int, name: str) -> list[dict[str, Any]]:
+    entries = document.get(key)
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise InputError(f"{name}: {key} must be a list of JSON objects, not {_shown(entries)}")
+    if not fewest <= len(entries) <= most:
+        raise InputError(f"{name}: must have {fewest} to {most} {key}, not {len(entries)}")
+    return entries
+
+
+def _numbers(values: object, count: int, low: float, high: float, where: str) -> tuple[Any, ...]:
+    if not isinstance(values, list) or len(values) != count:
+        raise InputError(f"{where} must be a list of {count} numbers, not {_shown(values)}")
+    return tuple(_number(value, low, high, f"{where}[{index}]") for index, value in enumerate(values))
+
+
+def _number(value: object, low: float, high: float, where: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
+        raise InputError(f"{where} must be a number from {low:g} to {high:g}, not {_shown(value)}")
+    return float(value)
+
+
+def _shown(value: object) -> str:
+    return "missing" if value is None else f"{value!r:.60}"
