@@ -58,10 +58,10 @@ def arrange(assets: Sequence[Asset], rng: np.random.Generator) -> Scene:
             scene = Scene((base, *settled), lights)
             if scene.extents.max() <= MAX_EXTENT:
                 return scene
-    largest = max(assets, key=lambda asset: np.ptp(asset.bounds(), axis=0).max())
+    length, largest = max((np.ptp(asset.bounds(), axis=0).max(), asset.id) for asset in assets)
     raise ArrangementError(
         f"the objects did not come to rest within {MAX_EXTENT:g} m of the origin in {_DROPS_TRIED} drops; "
-        f"the largest, {largest.id} of {largest.source}, is {np.ptp(largest.bounds(), axis=0).max():.3g} m long"
+        f"the largest, {largest}, is {length:.3g} m long"
     )
 
 

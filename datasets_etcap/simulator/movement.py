@@ -36,6 +36,10 @@ def as_action(values: object) -> Action:
     return Action(*_five_numbers(values, "an action", Action._fields))
 
 
+def as_pose(values: object) -> Pose:
+    return Pose(*_five_numbers(values, "a pose", Pose._fields))
+
+
 def move(
     pose: Sequence[float],
     action: Sequence[float],
@@ -47,7 +51,7 @@ def move(
     Only the `physical` rules read `occupancy`; without it, nothing is in the way.
     """
     check_rules(rules)
-    start, step = Pose(*_five_numbers(pose, "a pose", Pose._fields)), as_action(action)
+    start, step = as_pose(pose), as_action(action)
     if step.is_stop:
         return start
     forward, left, up = (_clip(distance, -MAX_MOVE, MAX_MOVE) for distance in step[:3])

@@ -14,8 +14,7 @@ _MAX_SECONDS = 5.0
 _STEPS_PER_CHECK = 20
 # At rest, no corner of an object's box moves this far between checks: 2.5 mm/s.
 _REST_DISTANCE = 0.0002
-# Drag, per second. It holds a fall to 2.5 m/s, so that no step carries an object through a thin shelf,
-# and it stands in for rolling resistance, without which a can would roll for ever.
+# Drag, per second. It stands in for rolling resistance, without which a can would roll for ever.
 _LINEAR_DRAG = 4.0
 _ANGULAR_DRAG = 8.0
 _MIN_THICKNESS = 0.001
@@ -52,6 +51,8 @@ def settle(base: SceneObject, falling: Sequence[SceneObject]) -> list[SceneObjec
 def _build_model(base: SceneObject, falling: Sequence[SceneObject]) -> mujoco.MjModel:
     spec = mujoco.MjSpec()
     spec.option.timestep = _TIME_STEP
+    # Contacts are found a step ahead, or a falling knife would pass through a thin shelf.
+    spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SPECULATIVE
     spec.default.geom.solref = (2 * _TIME_STEP, 1.0)  # the stiffest contact that is stable
     spec.default.geom.friction = (0.6, 0.0, 0.0)
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1))
