@@ -9,9 +9,7 @@ import re
 _NUMERALS = r"\u00b2\u00b3\u00b9\u00bc-\u00be\u2070-\u2089\u2150-\u218f\u2460-\u24ff\u2776-\u2793"
 _ALNUM = rf"[^\W_{_NUMERALS}\U00010000-\U0010ffff]"
 _PLAIN_LETTER = rf"[^\W\d_{_NUMERALS}\U00010000-\U0010ffff]"
-_MARKS = (
-    r"\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u065e\u0900-\u0903\u093c\u093e-\u094e\u0e31-\u0e3a\u0e47-\u0e4e"
-)
+_MARKS = r"\u00ad\u02c2-\u036f\u0483-\u0487\u0591-\u05bd\u064b-\u065e\u0900-\u0903\u093c\u093e-\u094e\u0e31-\u0e3a\u0e47-\u0e4e"
 _LETTER = rf"(?:{_PLAIN_LETTER}|[{_MARKS}]|&[aeiouAEIOU](?:acute|grave|uml);)"
 _WORD = rf"{_LETTER}(?:{_LETTER}|\d)*(?:[.!?]{_LETTER}(?:{_LETTER}|\d)*)*"
 _APOSTROPHE = r"(?:['\u0092\u2019]|&apos;)"
@@ -59,7 +57,7 @@ _WORD_RULES = [
     rf"(?P<token>[A-Za-z\u00ad]*[A-MO-Za-mo-z]\u00ad*){_NOT}",
     _WORD,
     rf"{_APOSTROPHE}(?i:n{_APOSTROPHE}|em|[2-9]0s|till?|cause)",
-    rf"(?P<token>'[nN])(?: |$)|[\u0092\u2019][nN]",
+    r"(?P<token>'[nN])(?: |$)|[\u0092\u2019][nN]",
     rf"(?i:[ldj]|dunkin|somethin|ol){_APOSTROPHE}",
     rf"[A-HJ-XZn]{_ANY_APOSTROPHE}{_PLAIN_LETTER}{{2,}}",
     rf"{_PLAIN_LETTER}+[aeiouyAEIOUY]{_ANY_APOSTROPHE}[aeiouA-Z]{_PLAIN_LETTER}*",
