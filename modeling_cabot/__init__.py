@@ -1,0 +1,46 @@
+"""CaBOT for transformers. Importing this package registers it with the Auto classes and `pipeline`."""
+
+from transformers import AutoConfig, AutoModel, AutoProcessor
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from .configuration_cabot import (
+    CabotCaptionerConfig,
+    CabotConfig,
+    CabotNavigatorConfig,
+    CabotPerceptionConfig,
+)
+from .modeling_cabot import CabotModel, CabotOutput
+from .modeling_captioner import CabotCaptioner, CaptionerOutput, DetectedObject
+from .modeling_navigator import CabotNavigator, NavigatorOutput, NavigatorState
+from .modeling_perception import CabotPerception
+from .pipeline_cabot import TASK, EmbodiedCaptioningPipeline
+from .processing_cabot import CabotProcessor
+
+__all__ = [
+    "CabotCaptioner",
+    "CabotCaptionerConfig",
+    "CabotConfig",
+    "CabotModel",
+    "CabotNavigator",
+    "CabotNavigatorConfig",
+    "CabotOutput",
+    "CabotPerception",
+    "CabotPerceptionConfig",
+    "CabotProcessor",
+    "CaptionerOutput",
+    "DetectedObject",
+    "EmbodiedCaptioningPipeline",
+    "NavigatorOutput",
+    "NavigatorState",
+]
+
+# `register_for_auto_class` makes `save_pretrained` copy this code beside the weights, for `trust_remote_code`.
+for _model in (CabotModel, CabotNavigator, CabotCaptioner, CabotPerception):
+    _config = _model.config_class
+    AutoConfig.register(_config.model_type, _config)
+    AutoModel.register(_config, _model)
+    AutoProcessor.register(_config, CabotProcessor)
+    _config.register_for_auto_class()
+    _model.register_for_auto_class("AutoModel")
+CabotProcessor.register_for_auto_class()
+PIPELINE_REGISTRY.register_pipeline(TASK, EmbodiedCaptioningPipeline, pt_model=AutoModel, type="multimodal")

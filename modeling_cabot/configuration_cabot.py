@@ -1,0 +1,204 @@
+"""CaBOT's configurations. The defaults are the paper's sizes; `CabotConfig.from_preset` gives either preset."""
+
+from typing import Any, ClassVar
+
+from transformers import PreTrainedConfig, ResNetConfig
+
+FORMAT_VERSION = 1
+
+
+def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def _check_heads(name: str, width: int, heads: int) -> None:
+    if heads < 1 or width % heads:
+        raise ValueError(f"{name}={width} cannot be split into {heads} attention heads")
+
+
+class _VersionedConfig(PreTrainedConfig):
+    format_version: int = FORMAT_VERSION
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"checkpoint format version {self.format_version} is newer than this release reads "
+                f"({FORMAT_VERSION}); upgrade explore-and-tell"
+            )
+        super().__post_init__(**kwargs)
+
+
+class _ViewConfig(_VersionedConfig):
+    """What the navigator and the captioner have in common: how a picture becomes regions."""
+
+    resnet_config: dict | PreTrainedConfig | None = None  # a ResNetConfig; ResNet-50 by default
+    image_size: int = 256  # pictures are resized to this before the backbone
+    pretrained_backbone: bool = True  # freezes the batch norm, the stem and the first stage
+    region_size: int = 256
+    region_layers: int = 2
+    region_heads: int = 8
+    region_intermediate_size: int = 2048
+    dropout: float = 0.1
+    pre_norm: bool = False
+    initializer_range: float = 0.02
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        _check_heads("region_size", self.region_size, self.region_heads)
+        if self.region_size % 4:
+            raise ValueError(f"2-D sine positions need a region_size divisible by 4, not {self.region_size}")
+        super().__post_init__(**kwargs)
+
+
+class CabotNavigatorConfig(_ViewConfig):
+    """The history-aware navigator. `action_history` and `history_encoder` are the switches of Table 4."""
+
+    model_type = "cabot_navigator"
+    sub_configs_defaults: ClassVar = {"resnet_config": ResNetConfig}
+
+    action_history: bool = True
+    history_encoder: bool = True
+    history_layers: int = 1
+    decoder_layers: int = 2
+    action_size: int = 128
+    max_views: int = 13
+    action_scales: tuple[float, ...] | list[float] = (1.6, 1.6, 1.6, 360.0, 180.0)  # a magnitude of 1
+    magnitude_loss_weight: float = 2.0
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if len(self.action_scales) != 5 or min(self.action_scales) <= 0:
+            raise ValueError(f"action_scales must be five positive numbers, not {self.action_scales!r}")
+        super().__post_init__(**kwargs)
+
+
+class CabotPerceptionConfig(_VersionedConfig):
+    """The finder and the crop encoder, which turn a picture into sightings of objects."""
+
+    model_type = "cabot_perception"
+
+    categories: tuple[str, ...] | list[str] = ("object",)
+    colours: tuple[str, ...] | list[str] = ("grey",)
+    attributes: tuple[str, ...] | list[str] = ("on floor",)  # facts that may hold together
+    finder_widths: tuple[int, ...] | list[int] = (32, 48, 64, 96)  # at strides 4, 8, 16 and 32
+    sightings_per_view: int = 9
+    score_threshold: float = 0.15
+    crop_size: int = 48
+    crop_widths: tuple[int, ...] | list[int] = (32, 64, 128, 192)
+    identity_size: int = 32
+    initializer_range: float = 0.02
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if len(self.finder_widths) != 4:
+            raise ValueError(f"finder_widths must be four numbers, not {self.finder_widths!r}")
+        super().__post_init__(**kwargs)
+
+
+class CabotCaptionerConfig(_ViewConfig):
+    """The trajectory-aware captioner.
+
+    `regions` is "grid" (the paper's: cells of the backbone's map) or "objects" (what `perception_config`
+    finds). `region_attention` and `trajectory_attention` are the switches of Table 3.
+    """
+
+    model_type = "cabot_captioner"
+    sub_configs_defaults: ClassVar = {
+        "resnet_config": ResNetConfig,
+        "perception_config": CabotPerceptionConfig,
+    }
+
+    regions: str = "grid"
+    region_attention: str = "all_views"  # or "end_view", or "none"
+    trajectory_attention: bool = True
+    perception_config: dict | PreTrainedConfig | None = None
+    pretrained_crop_encoder: bool = True  # if not, it learns from the paragraphs alone
+    max_objects: int = 12
+    vocab_size: int = 30522
+    hidden_size: int = 768
+    num_hidden_layers: int = 2
+    num_attention_heads: int = 12
+    intermediate_size: int = 3072
+    label_smoothing: float = 0.1
+    max_tokens: int = 77
+    min_tokens: int = 5
+    beam_size: int = 3
+    beam_length_penalty: float = 1.0
+    pad_token_id: int = 0
+    bos_token_id: int = 101
+    eos_token_id: int = 102
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        _check_choice("regions", self.regions, ("grid", "objects"))
+        _check_choice("region_attention", self.region_attention, ("all_views", "end_view", "none"))
+        _check_heads("hidden_size", self.hidden_size, self.num_attention_heads)
+        if self.region_attention == "none" and not self.trajectory_attention:
+            raise ValueError(
+                "with region_attention='none' and trajectory_attention=False it would see nothing"
+            )
+        super().__post_init__(**kwargs)
+
+
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "paper": {"navigator": {}, "captioner": {}},
+    "compact": {
+        "navigator": {
+            "resnet_config": {
+                "embedding_size": 32,
+                "hidden_sizes": [32, 64, 96],
+                "depths": [1, 1, 1],
+                "layer_type": "basic",
+            },
+            "image_size": 64,
+            "pretrained_backbone": False,
+            "region_size": 96,
+            "region_layers": 1,
+            "region_heads": 4,
+            "region_intermediate_size": 192,
+            "dropout": 0.0,
+            "pre_norm": True,
+            "action_size": 32,
+            "action_scales": [1.6, 1.6, 1.6, 120.0, 90.0],
+            "magnitude_loss_weight": 8.0,
+        },
+        "captioner": {
+            "regions": "objects",
+            "region_size": 160,
+            "region_heads": 5,
+            "region_intermediate_size": 320,
+            "dropout": 0.0,
+            "pre_norm": True,
+            "vocab_size": 512,
+            "hidden_size": 160,
+            "num_hidden_layers": 3,
+            "num_attention_heads": 5,
+            "intermediate_size": 384,
+            "label_smoothing": 0.0,
+            "max_tokens": 112,
+            "bos_token_id": 2,
+            "eos_token_id": 3,
+        },
+    },
+}
+
+
+class CabotConfig(_VersionedConfig):
+    """The cascade: a navigator, and a captioner that reads the views of its flight."""
+
+    model_type = "cabot"
+    sub_configs_defaults: ClassVar = {
+        "navigator_config": CabotNavigatorConfig,
+        "captioner_config": CabotCaptionerConfig,
+    }
+
+    navigator_config: dict | PreTrainedConfig | None = None
+    captioner_config: dict | PreTrainedConfig | None = None
+
+    @classmethod
+    def from_preset(
+        cls, name: str, navigator: dict[str, Any] | None = None, captioner: dict[str, Any] | None = None
+    ) -> "CabotConfig":
+        """The "paper" or "compact" preset, with any of either half's fields replaced."""
+        _check_choice("preset", name, tuple(PRESETS))
+        return cls(
+            navigator_config=CabotNavigatorConfig(**PRESETS[name]["navigator"] | (navigator or {})),
+            captioner_config=CabotCaptionerConfig(**PRESETS[name]["captioner"] | (captioner or {})),
+        )

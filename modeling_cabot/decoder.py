@@ -1,0 +1,91 @@
+"""The paragraph decoder with bi-level cross-attention: equations 7 to 10 of the paper."""
+
+from collections import defaultdict
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import Cache
+
+from .configuration_cabot import CabotCaptionerConfig
+from .layers import Attention, FeedForwardBlock, Residual, SelfAttentionBlock, causal_mask
+
+# For each level ("region", "trajectory"): keys and values (B, layers, 2, heads, N, head_size), and a mask (B, N).
+Memories = dict[str, tuple[Tensor, Tensor]]
+
+
+class DecoderLayer(nn.Module):
+    def __init__(self, config: CabotCaptionerConfig, index: int) -> None:
+        super().__init__()
+        size, heads, dropout = config.hidden_size, config.num_attention_heads, config.dropout
+        levels = {"region": config.region_attention != "none", "trajectory": config.trajectory_attention}
+        self.index = index
+        self.self_attention = SelfAttentionBlock(size, heads, dropout, config.pre_norm, index)
+        self.cross_attentions = nn.ModuleDict(
+            {
+                level: Attention(size, heads, dropout, config.region_size)
+                for level, used in levels.items()
+                if used
+            }
+        )
+        self.cross_residual = Residual(size, dropout, config.pre_norm)
+        self.feed_forward = FeedForwardBlock(size, config.intermediate_size, dropout, config.pre_norm)
+
+    def forward(
+        self, states: Tensor, mask: Tensor, memories: Memories, cache: Cache | None, output_attentions: bool
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        weights = {}
+        states, weights["words"] = self.self_attention(states, mask, cache, output_attentions)
+        queries = self.cross_residual.enter(states)
+        update = torch.zeros_like(states)
+        for level, attention in self.cross_attentions.items():
+            memory, memory_mask = memories[level]
+            keys, values = memory[:, self.index].unbind(1)
+            read, weights[level] = attention(
+                queries, keys, values, memory_mask[:, None, None], output_attentions
+            )
+            update = update + read
+        return self.feed_forward(self.cross_residual.leave(states, update)), weights
+
+
+class ParagraphDecoder(nn.Module):
+    def __init__(self, config: CabotCaptionerConfig) -> None:
+        super().__init__()
+        size = config.hidden_size
+        self.words = nn.Embedding(config.vocab_size, size)
+        self.positions = nn.Embedding(config.max_tokens, size)
+        self.embedding_norm = nn.Sequential(nn.LayerNorm(size), nn.Dropout(config.dropout))
+        self.layers = nn.ModuleList(DecoderLayer(config, index) for index in range(config.num_hidden_layers))
+        # BERT's head: a transform, and then the word embeddings again.
+        self.transform = nn.Sequential(
+            nn.LayerNorm(size) if config.pre_norm else nn.Identity(),
+            nn.Linear(size, size),
+            nn.GELU(),
+            nn.LayerNorm(size),
+        )
+
+    def remember(self, level: str, tokens: Tensor) -> Tensor:
+        """Every layer's keys and values for one level. They do not change while a paragraph is written."""
+        return torch.stack(
+            [layer.get_submodule(f"cross_attentions.{level}").remember(tokens) for layer in self.layers],  # type: ignore[operator]
+            1,
+        )
+
+    def forward(
+        self, input_ids: Tensor, memories: Memories, cache: Cache | None, output_attentions: bool
+    ) -> tuple[Tensor, dict[str, tuple[Tensor, ...]]]:
+        """Logits (B, L, vocabulary), and each layer's attention weights by level if they are asked for."""
+        past, length = 0 if cache is None else cache.get_seq_length(), input_ids.shape[1]
+        if past + length > self.positions.num_embeddings:
+            raise ValueError(
+                f"a paragraph has at most {self.positions.num_embeddings} tokens, not {past + length}"
+            )
+        states = self.embedding_norm(self.words(input_ids) + self.positions.weight[past : past + length])
+        mask = causal_mask(length, past, input_ids.device)
+        attentions: dict[str, tuple[Tensor, ...]] = defaultdict(tuple)
+        for layer in self.layers:
+            states, weights = layer(states, mask, memories, cache, output_attentions)
+            if output_attentions:
+                for level, layer_weights in weights.items():
+                    attentions[level] += (layer_weights,)
+        return functional.linear(self.transform(states), self.words.weight), dict(attentions)
