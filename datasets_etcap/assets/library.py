@@ -22,7 +22,9 @@ class AssetLibrary:
     def __init__(self, sources: Sequence[str | Path] = (BUILTIN,)) -> None:
         if isinstance(sources, str | Path):
             sources = (sources,)
-        self.sources: tuple[Source, ...] = (BuiltinSource(),)
+        self.sources: tuple[Source, ...] = tuple(
+            source for location in dict.fromkeys(sources) for source in _open(location)
+        )
 
     @property
     def placing_categories(self) -> tuple[str, ...]:
@@ -45,6 +47,10 @@ class AssetLibrary:
         kind = record.get("kind")
         if kind == "primitives":
             return PrimitiveAsset.from_record(dict(record))
+        if kind == "mesh":
+            from datasets_etcap.assets.meshes.mesh_source import restore_mesh
+
+            return restore_mesh(record, self.sources)
         raise InputError(f"an object's kind must be 'primitives' or 'mesh', not {kind!r}")
 
     def credits(self) -> list[SourceCredit]:
@@ -70,6 +76,15 @@ class AssetLibrary:
             if offers:
                 return dict(sorted(offers.items()))
         raise InputError(f"no source has a placing object of {sorted(named or ())} in the pool {pool!r}")
+
+
+def _open(location: str | Path) -> Sequence[Source]:
+    if str(location) == BUILTIN:
+        return [BuiltinSource()]
+    # Imported late: trimesh is slow to import, and the built-in library does not need it.
+    from datasets_etcap.assets.meshes.mesh_source import open_sources
+
+    return open_sources(location)
 
 
 def _draw(rng: np.random.Generator, pool: Pool, offers: dict[str, list[Source]]) -> Asset:
