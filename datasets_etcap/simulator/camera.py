@@ -1,0 +1,51 @@
+"""The agent's pinhole camera.
+
+Pictures are square. x runs right and y down, and pixel (row, column) has its centre at
+(column + 0.5, row + 0.5). Depth is measured along the camera's forward axis.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+IMAGE_SIZE = 256
+FOCAL_LENGTH = 50.0  # millimetres
+SENSOR_WIDTH = 36.0
+FIELD_OF_VIEW = math.degrees(2 * math.atan(SENSOR_WIDTH / 2 / FOCAL_LENGTH))
+NEAR_PLANE = 0.01  # metres; objects are cut away where they come nearer
+
+
+def camera_axes(pose: Sequence[float]) -> np.ndarray:
+    """(3, 3): the unit vectors right, up and forward, as rows, in the world."""
+    heading, elevation = math.radians(pose[3]), math.radians(pose[4])
+    cos_h, sin_h, cos_e, sin_e = (
+        math.cos(heading),
+        math.sin(heading),
+        math.cos(elevation),
+        math.sin(elevation),
+    )
+    return np.array(
+        [[sin_h, -cos_h, 0.0], [-cos_h * sin_e, -sin_h * sin_e, cos_e], [cos_h * cos_e, sin_h * cos_e, sin_e]]
+    )
+
+
+def pinhole_matrix(pose: Sequence[float], focal: float, centre: Sequence[float]) -> np.ndarray:
+    """(3, 4): takes a world point (x, y, z, 1) to depth * (x, y, 1). `focal` and `centre` are in pixels."""
+    linear = np.array([[focal, 0, centre[0]], [0, -focal, centre[1]], [0, 0, 1]]) @ camera_axes(pose)
+    return np.column_stack([linear, -linear @ pose[:3]])
+
+
+def camera_matrix(pose: Sequence[float], size: int = IMAGE_SIZE) -> np.ndarray:
+    """The `pinhole_matrix` of the agent's camera."""
+    return pinhole_matrix(pose, size * FOCAL_LENGTH / SENSOR_WIDTH, (size / 2, size / 2))
+
+
+def project(points: ArrayLike, pose: Sequence[float], size: int = IMAGE_SIZE) -> np.ndarray:
+    """(..., 3): x and y in pixels, and depth. A point that is not in front has NaN for x and y."""
+    matrix = camera_matrix(pose, size)
+    projected = np.asarray(points, dtype=float) @ matrix[:, :3].T + matrix[:, 3]
+    depth = projected[..., 2:]
+    projected[..., :2] /= np.where(depth > 0, depth, np.nan)
+    return projected

@@ -1,0 +1,22 @@
+"""Pictures of a scene: RGB, instance segmentation and depth, from either of two renderers."""
+
+from datasets_etcap.errors import InputError
+from datasets_etcap.simulator.rendering.views import Renderer, Views, visible_areas, visible_boxes
+from datasets_etcap.simulator.scene import Scene
+
+__all__ = ["RENDERERS", "Renderer", "Views", "open_renderer", "visible_areas", "visible_boxes"]
+
+RENDERERS = ("fast", "kubric")
+
+
+def open_renderer(scene: Scene, renderer: str = "fast") -> Renderer:
+    """Prepare a scene for drawing. Keep the result for as long as you draw that scene."""
+    if renderer == "fast":
+        from datasets_etcap.simulator.rendering.fast import FastRenderer
+
+        return FastRenderer(scene)
+    if renderer == "kubric":
+        from datasets_etcap.simulator.rendering.kubric import KubricRenderer
+
+        return KubricRenderer(scene)
+    raise InputError(f"renderer: must be one of {', '.join(RENDERERS)}, not {renderer!r}")

@@ -1,0 +1,223 @@
+"""Finding the nearest triangle at every sample of a picture, a tile of 4 x 4 pixels at a time.
+
+Edges are tested in homogeneous coordinates (Olano and Greer, 1997), so a triangle that reaches behind the
+camera needs no clipping. Depth is kept as `nearness`, its reciprocal, which is linear across the picture.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from datasets_etcap.simulator.camera import NEAR_PLANE
+from datasets_etcap.simulator.rendering.fast.compiling import inlined, kernel
+from datasets_etcap.simulator.rendering.fast.lanes import (
+    WIDTH,
+    Lanes,
+    bitmask,
+    floats,
+    floor,
+    gather,
+    lane_numbers,
+    load,
+    maximum,
+    minimum,
+    store,
+    store_chosen,
+    where,
+)
+from datasets_etcap.simulator.rendering.fast.triangles import TWO_SIDED, VERTEX_FIELDS, Triangles
+from datasets_etcap.simulator.rendering.fast.vectors import (
+    Triple,
+    add,
+    cross,
+    dot,
+    scale,
+    subtract,
+    transform,
+)
+
+TILE = 4
+NO_FACE = -1
+# Places within a pixel. The first is the centre, which alone decides segmentation and depth.
+SAMPLE_X = (0.5, 0.375, 0.875, 0.25)
+SAMPLE_Y = (0.5, 0.125, 0.59375, 0.78125)
+SAMPLES = len(SAMPLE_X)
+_SAMPLE_REACH = 0.375
+_ROUNDING = 0.01  # pixels
+
+# Rows of `Canvas.batch`. An edge or a plane is three rows: a, b and c of a * x + b * y + c.
+_EDGES, _PLANE, _NEAREST, _LEFT, _RIGHT, _TOP, _BOTTOM, _BATCH_ROWS = 0, 9, 12, 13, 14, 15, 16, 17
+
+
+class Canvas(NamedTuple):
+    """One thread's working space. A tile holds rubbish until it is `touched`."""
+
+    nearness: np.ndarray  # (tile rows, tile columns, samples, 16) float32
+    faces: np.ndarray  # likewise, int32
+    touched: np.ndarray  # (tile rows, tile columns) bool
+    batch: np.ndarray  # (17, 16) float32: sixteen triangles, ready to fill
+    visible: np.ndarray  # (16,) int32: which of them to fill
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """An array of four-byte numbers that starts on a cache line, so that no load of lanes straddles two."""
+    count = int(np.prod(shape))
+    spare: np.ndarray = np.empty(count + WIDTH, dtype)
+    start = -spare.ctypes.data // 4 % WIDTH
+    return spare[start : start + count].reshape(shape)
+
+
+def new_canvas(width: int, height: int, samples: int) -> Canvas:
+    tiles = (-(-height // TILE), -(-width // TILE))
+    return Canvas(
+        aligned_empty((*tiles, samples, WIDTH), np.float32),
+        aligned_empty((*tiles, samples, WIDTH), np.int32),
+        np.empty(tiles, np.bool_),
+        aligned_empty((_BATCH_ROWS, WIDTH), np.float32),
+        np.empty(WIDTH, np.int32),
+    )
+
+
+@inlined
+def tile_pixels(tile_row: int, tile_column: int) -> tuple[Lanes, Lanes]:
+    """The column and the row of each of a tile's pixels."""
+    return floats((lane_numbers() & 3) + tile_column * TILE), floats((lane_numbers() >> 2) + tile_row * TILE)
+
+
+@inlined
+def tile_offset(canvas: Canvas, tile_row: int, tile_column: int) -> int:
+    return (tile_row * canvas.faces.shape[1] + tile_column) * canvas.faces.shape[2] * WIDTH
+
+
+@inlined
+def _corner(triangles: Triangles, matrix: np.ndarray, vertex: Lanes) -> Triple:
+    x, y, z, _ = gather(triangles.vertices, vertex * VERTEX_FIELDS, 0)
+    return transform(matrix, (x, y, z))
+
+
+@inlined
+def _extent(a: Lanes, b: Lanes, c: Lanes, reach: float, crossing: Lanes, tiles: int) -> tuple[Lanes, ...]:
+    """The first and last tile, along one axis, with a sample between three coordinates; and if any has."""
+    last_pixel = tiles * TILE - 1.0
+    low = 0.0 - floor(0.5 + reach - minimum(minimum(a, b), c))
+    high = floor(maximum(maximum(a, b), c) + (reach - 0.5))
+    low = where(crossing, 0.0, maximum(low, 0.0))
+    high = where(crossing, last_pixel, minimum(high, last_pixel))
+    return floor(low * (1 / TILE)), floor(high * (1 / TILE)), low <= high
+
+
+@inlined
+def _store_line(batch: np.ndarray, first_row: int, line: Triple) -> None:
+    for index in range(3):
+        store(batch, (first_row + index) * WIDTH, line[index])
+
+
+@inlined
+def _prepare(triangles: Triangles, first_face: int, matrix: np.ndarray, canvas: Canvas) -> int:
+    """Set up sixteen triangles in the canvas's batch, and count those that may cover a sample."""
+    first, second, third, tag = gather(triangles.faces, lane_numbers() * 4, first_face * 4)
+    a, b, c = (
+        _corner(triangles, matrix, first),
+        _corner(triangles, matrix, second),
+        _corner(triangles, matrix, third),
+    )
+    normal = cross(subtract(b, a), subtract(c, a))
+    facing = dot(normal, a)
+    shown = (facing < 0.0) | ((facing > 0.0) & ((tag & TWO_SIDED) != 0))
+    shown &= maximum(maximum(a[2], b[2]), c[2]) > NEAR_PLANE
+    least_depth = minimum(minimum(a[2], b[2]), c[2])
+    crossing = least_depth < NEAR_PLANE
+    rows, columns, samples, _ = canvas.faces.shape
+    reach = _ROUNDING + (_SAMPLE_REACH if samples > 1 else 0.0)
+    near_a, near_b, near_c = 1.0 / a[2], 1.0 / b[2], 1.0 / c[2]
+    left, right, wide = _extent(a[0] * near_a, b[0] * near_b, c[0] * near_c, reach, crossing, columns)
+    top, bottom, tall = _extent(a[1] * near_a, b[1] * near_b, c[1] * near_c, reach, crossing, rows)
+    shown &= wide & tall
+    if not bitmask(shown):
+        return 0
+    # An edge is p x q. Written as (p + q) x (q - p) it stays accurate for a tiny triangle, and the
+    # neighbour across the edge gets exactly its negative.
+    side = where(facing < 0.0, -1.0, 1.0)
+    batch = canvas.batch
+    _store_line(batch, _EDGES, scale(cross(add(a, b), subtract(b, a)), side))
+    _store_line(batch, _EDGES + 3, scale(cross(add(b, c), subtract(c, b)), side))
+    _store_line(batch, _EDGES + 6, scale(cross(add(c, a), subtract(a, c)), side))
+    _store_line(batch, _PLANE, scale(normal, 1.0 / facing))
+    store(batch, _NEAREST * WIDTH, where(crossing, np.inf, 1.0 / least_depth))
+    store(batch, _LEFT * WIDTH, left)
+    store(batch, _RIGHT * WIDTH, right)
+    store(batch, _TOP * WIDTH, top)
+    store(batch, _BOTTOM * WIDTH, bottom)
+    return store_chosen(canvas.visible, 0, lane_numbers(), shown)
+
+
+@inlined
+def _line(batch: np.ndarray, first_row: int, lane: int) -> Triple:
+    return batch[first_row, lane], batch[first_row + 1, lane], batch[first_row + 2, lane]
+
+
+@inlined
+def _evaluate(line: Triple, x: Lanes, y: Lanes) -> Lanes:
+    return line[0] * x + (line[1] * y + line[2])
+
+
+@inlined
+def _narrow(edge: Triple, tile_row: int, left: float, right: float) -> tuple[float, float]:
+    """Shorten a row's run of tiles to those that reach inside an edge."""
+    a, b, c = edge
+    most = b * (tile_row * TILE + (TILE if b > 0 else 0)) + c
+    limit = most / (-TILE * a)
+    if a > 0:
+        return max(left, limit), right
+    if a < 0:
+        return left, min(right, limit)
+    return left, (right if most >= 0 else -1.0)
+
+
+@inlined
+def _fill(canvas: Canvas, lane: int, face: int) -> None:
+    batch = canvas.batch
+    edges = _line(batch, _EDGES, lane), _line(batch, _EDGES + 3, lane), _line(batch, _EDGES + 6, lane)
+    plane, nearest = _line(batch, _PLANE, lane), batch[_NEAREST, lane]
+    left, right = int(batch[_LEFT, lane]), int(batch[_RIGHT, lane])
+    samples = canvas.faces.shape[2]
+    for tile_row in range(int(batch[_TOP, lane]), int(batch[_BOTTOM, lane]) + 1):
+        start, end = left, right
+        if right - left > 2:
+            low, high = _narrow(edges[0], tile_row, float(left), float(right))
+            low, high = _narrow(edges[1], tile_row, low, high)
+            low, high = _narrow(edges[2], tile_row, low, high)
+            if not low < high + 1:
+                continue
+            start, end = int(low), int(high)
+        for tile_column in range(start, end + 1):
+            offset = tile_offset(canvas, tile_row, tile_column)
+            if not canvas.touched[np.uintp(tile_row), np.uintp(tile_column)]:
+                canvas.touched[np.uintp(tile_row), np.uintp(tile_column)] = True
+                for sample in range(samples):
+                    store(canvas.nearness, offset + sample * WIDTH, 0.0)
+                    store(canvas.faces, offset + sample * WIDTH, NO_FACE)
+            columns, rows = tile_pixels(tile_row, tile_column)
+            for sample in range(SAMPLES):
+                x, y, at = columns + SAMPLE_X[sample], rows + SAMPLE_Y[sample], offset + sample * WIDTH
+                inside = minimum(_evaluate(edges[0], x, y), _evaluate(edges[1], x, y))
+                inside = minimum(inside, _evaluate(edges[2], x, y))
+                # A triangle seen edge-on has a wild plane, but is never nearer than its corners.
+                nearness, before = minimum(_evaluate(plane, x, y), nearest), load(canvas.nearness, at)
+                wins = (inside >= 0.0) & (nearness > before) & (nearness <= 1 / NEAR_PLANE)
+                store(canvas.nearness, at, where(wins, nearness, before))
+                store(canvas.faces, at, where(wins, face, load(canvas.faces, at)))
+                if samples == 1:
+                    break
+
+
+@kernel
+def rasterise(triangles: Triangles, matrix: np.ndarray, canvas: Canvas) -> None:
+    """Draw the triangles, as a (3, 4) `pinhole_matrix` sees them, over whatever the canvas held."""
+    for tile_row in range(canvas.touched.shape[0]):
+        for tile_column in range(canvas.touched.shape[1]):
+            canvas.touched[tile_row, tile_column] = False
+    for first_face in range(0, len(triangles.faces), WIDTH):
+        for index in range(_prepare(triangles, first_face, matrix, canvas)):
+            lane = canvas.visible[index]
+            _fill(canvas, np.uintp(lane), first_face + lane)
