@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# Blender's Python module exists for Python 3.11 alone.
+KUBRIC_PYTHON ?= python3.11
+KUBRIC_INSTALLED := .venv-kubric/installed
 
-.PHONY: explore demo test lint
+.PHONY: kubric test-kubric explore demo test lint
 
 explore: $(INSTALLED)
 	$(BIN)/cabot explore
@@ -13,6 +16,11 @@ demo: $(INSTALLED)
 test: lint
 	$(BIN)/pytest
 
+kubric: $(KUBRIC_INSTALLED)
+
+test-kubric: $(INSTALLED) $(KUBRIC_INSTALLED)
+	$(BIN)/pytest -m kubric
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -22,4 +30,9 @@ lint: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[demo,coco,dev]"
+	touch $@
+
+$(KUBRIC_INSTALLED): datasets_etcap/simulator/rendering/kubric/requirements.txt
+	$(KUBRIC_PYTHON) -m venv .venv-kubric
+	.venv-kubric/bin/pip install --quiet --no-deps --requirement $<
 	touch $@
