@@ -8,11 +8,14 @@ from etcap_metrics.caption import (
     caption_scores,
     tokenise,
 )
+from etcap_metrics.graph import graph_f1
+from etcap_metrics.grounding import GROUNDING_METRICS, ground, grounding_scores, pool_counts
 from etcap_metrics.navigation import NAVIGATION_METRICS, load_encoder, navigation_scores
 from etcap_metrics.scores import ScoreInputError, Scores
 
 __all__ = [
     "CAPTION_METRICS",
+    "GROUNDING_METRICS",
     "JAVA_FREE_METRICS",
     "NAVIGATION_METRICS",
     "DocumentFrequencies",
@@ -20,7 +23,11 @@ __all__ = [
     "Scores",
     "SmallCorpusWarning",
     "caption_scores",
+    "graph_f1",
+    "ground",
+    "grounding_scores",
     "load_encoder",
     "navigation_scores",
+    "pool_counts",
     "tokenise",
 ]

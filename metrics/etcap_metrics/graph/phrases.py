@@ -1,0 +1,182 @@
+"""Group a sentence's tagged words into noun phrases, adjective phrases and whole prepositions."""
+
+from dataclasses import dataclass, field
+
+from etcap_metrics.graph import lexicon
+from etcap_metrics.graph.morphology import singular
+from etcap_metrics.graph.tagging import Word
+
+_IN_NOUN_PHRASE = ("det", "num", "adj", "noun")
+_STAND_INS = lexicon.words("one ones other others another both each first second third")
+_STAND_IN_HEADS = lexicon.words("toy model replica miniature")  # "a car model" is a car
+_ALSO_NOUNS = lexicon.words("light glass orange paper stone brick wood top back front bottom square cream")
+
+
+@dataclass(slots=True)
+class Phrase:
+    """One unit of a sentence. `tag` is "noun", "adj", "pron" or the tag of its only word."""
+
+    tag: str
+    text: str  # a noun phrase's head as written; "" where it is left out, as in "a red one"
+    start: int = 0
+    end: int = 0
+    determiner: str = ""
+    count: int | None = None
+    further: bool = False  # "another", "the other", "a second"
+    modifiers: list[str] = field(default_factory=list)
+    owner: "Phrase | None" = None
+
+    @property
+    def plural(self) -> bool:
+        if self.count is not None:
+            return self.count > 1
+        head = self.text.partition(" of ")[0].rpartition(" ")[2]
+        return singular(head) != head and head not in lexicon.PAIRED and self.determiner not in ("a", "an")
+
+
+def phrases(words: list[Word], names: frozenset[str]) -> list[Phrase]:
+    words = [word for word in words if word.tag != "skip"]
+    found: list[Phrase] = []
+    index = 0
+    while index < len(words):
+        word = words[index]
+        if word.tag in _IN_NOUN_PHRASE:
+            end = _noun_phrase_end(words, index)
+            _add_noun_phrase(found, _noun_phrase(words[index:end], names))
+            index = end
+            continue
+        if word.tag == "prep" and (region := _region(words, index)):
+            index = region[1]
+            found.extend(region[0])
+            continue
+        found.append(Phrase(word.tag, word.text, word.start, word.end))
+        index += 1
+    return found
+
+
+def _noun_phrase_end(words: list[Word], start: int) -> int:
+    index = start + 1
+    while index < len(words):
+        before, word = words[index - 1], words[index]
+        if word.tag in ("and", "comma"):  # "a black and white cat"
+            following = index + 1 + (index + 1 < len(words) and words[index + 1].tag == "and")
+            if before.tag != "adj" or following >= len(words) or words[following].tag != "adj":
+                break
+            index = following
+        elif word.tag == "det":
+            if before.tag != "det":
+                break
+        elif word.tag == "num":
+            if before.tag == "noun":
+                break
+        elif word.tag == "adj" and before.tag == "noun":
+            continues = index + 1 < len(words) and words[index + 1].tag in ("adj", "noun")
+            if not continues and word.text not in _ALSO_NOUNS:
+                break
+        elif word.tag not in _IN_NOUN_PHRASE:
+            break
+        index += 1
+    return index
+
+
+def _noun_phrase(words: list[Word], names: frozenset[str]) -> Phrase:
+    last = words[-1]
+    phrase = Phrase("noun", "", last.start, last.end)
+    content: list[Word] = []
+    for word in words:
+        phrase.further = (
+            phrase.further or word.text in lexicon.FURTHER or word.text.endswith(("another", " more"))
+        )
+        if word.tag == "det":
+            phrase.determiner = word.text
+        elif word.tag == "num":
+            phrase.count = lexicon.NUMBERS.get(word.text) or int(word.text)
+        elif word.tag in ("adj", "noun") and word.text not in lexicon.FURTHER and word.text not in _STAND_INS:
+            previous = content[-1] if content else None
+            if previous and word.start - previous.end == 1 and _is_shade(previous.text, word.text):
+                content[-1] = Word(f"{previous.text} {word.text}", "adj", previous.start, word.end)
+            else:
+                content.append(word)
+    if last.text in ("ones", "others", "both"):
+        phrase.count = phrase.count or 2
+    if content and last.text not in _STAND_INS:
+        bare = not phrase.determiner and phrase.count is None
+        if content[-1].tag == "adj" and bare and not any(word.tag == "noun" for word in content):
+            phrase.tag, phrase.text = "adj", content[-1].text
+        else:
+            _take_head(phrase, content, names)
+    elif last.text == "her":
+        phrase.tag, phrase.text, phrase.determiner = "pron", "she", ""
+    phrase.modifiers = [word.text for word in content]
+    if phrase.determiner in lexicon.POSSESSIVE and phrase.owner is None:
+        phrase.owner = _pronoun(phrase.determiner)
+    return phrase
+
+
+def _is_shade(first: str, second: str) -> bool:
+    return second in lexicon.COLOURS and (first in lexicon.SHADES or first in lexicon.COLOURS)
+
+
+def _take_head(phrase: Phrase, content: list[Word], names: frozenset[str]) -> None:
+    head = content.pop()
+    before = content[-1] if content and content[-1].tag == "noun" else None
+    if before and singular(head.text) in _STAND_IN_HEADS and before.text in names:
+        head = Word(before.text + "s" * head.text.endswith("s"), "noun", content.pop().start, head.end)
+    elif before and singular(head.text) in lexicon.PARTS:  # "the table top" is the table's top
+        content.pop()
+        phrase.owner = Phrase("noun", before.text, before.start, before.end, "the")
+    phrase.text, phrase.start, phrase.end = head.text, head.start, head.end
+
+
+def _pronoun(possessive: str) -> Phrase:
+    return Phrase("pron", {"its": "it", "his": "he", "her": "she", "their": "they"}.get(possessive, "i"))
+
+
+def _add_noun_phrase(found: list[Phrase], phrase: Phrase) -> None:
+    """Append a phrase, folding in an owner ("the dog's") or a quantity ("a pair of") that precedes it."""
+    if len(found) >= 2 and found[-2].tag == "noun":
+        before, link = found[-2:]
+        if link.tag == "'s":
+            del found[-2:]
+            if singular(phrase.text) in ("colour", "color"):
+                found.append(before)
+                return
+            phrase.owner, phrase.determiner = before, "its"
+            phrase.tag = "noun"
+            if phrase.modifiers[-1:] == [phrase.text]:
+                phrase.modifiers.pop()
+        elif link.text == "of" and (not before.text or singular(before.text) in lexicon.COLLECTIVES):
+            del found[-2:]
+            if not before.text and before.count == 1:  # "one of the mugs"
+                phrase.text, phrase.count, phrase.determiner = singular(phrase.text), 1, ""
+            elif singular(before.text) == "pair":
+                each = 1 if phrase.text in lexicon.PAIRED else 2
+                phrase.count = each * (before.count or 1)
+            elif not before.text or before.text == "set":
+                phrase.count = phrase.count or before.count
+            if before.text:
+                phrase.determiner = phrase.determiner or before.determiner
+                phrase.further = phrase.further or before.further
+                if singular(before.text) in ("pair", "set"):
+                    phrase.modifiers[:0] = before.modifiers
+    found.append(phrase)
+
+
+def _region(words: list[Word], start: int) -> tuple[list[Phrase], int] | None:
+    """Read "on the left side of" or "at its edge" as one preposition; return it and where it ends."""
+    if words[start].text in ("of", "with", "without"):
+        return None
+    index = start + 1
+    while index < len(words) and words[index].tag in _IN_NOUN_PHRASE:
+        index += 1
+    if index == start + 1 or singular(words[index - 1].text) not in lexicon.REGIONS:
+        return None
+    if any(word.tag == "noun" and word.text not in lexicon.REGIONS for word in words[start + 1 : index - 1]):
+        return None
+    place = singular(words[index - 1].text)
+    preposition = Phrase("prep", f"{words[start].text} {place} of")
+    if index < len(words) and words[index].text == "of":
+        return [preposition], index + 1
+    if words[start + 1].text == "its" or (index == start + 2 and place == "top"):
+        return [preposition, _pronoun("its")], index
+    return [Phrase("place", preposition.text)], index

@@ -1,0 +1,181 @@
+"""Split a paragraph into sentences of tagged words, with fixed phrases and names joined into one word."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from etcap_metrics.graph import lexicon
+from etcap_metrics.graph.morphology import as_verb, singular
+
+_TOKEN = re.compile(
+    r"\d+\.\d+|\w+(?=n['\u2019]t\b)|n['\u2019]t\b|['\u2019`] ?(?:s|re)\b|\w+(?:-\w+)*|[.!?,;:&\u2014]", re.I
+)
+_APOSTROPHE = re.compile(r"['\u2019`] ?")
+_SENTENCE_ENDS = lexicon.words(". ! ?")
+_CLOSED_CLASSES = {
+    "skip": lexicon.IGNORED,
+    "prep": lexicon.PREPOSITIONS,
+    "det": lexicon.DEFINITE | lexicon.INDEFINITE | lexicon.NEGATIVE | lexicon.POSSESSIVE,
+    "num": lexicon.NUMBERS,
+    "pron": {"it"} | lexicon.PERSONAL | lexicon.PLURAL_PRONOUNS | lexicon.RECIPROCAL | lexicon.ONLOOKERS,
+    "be": lexicon.BE,
+    "have": lexicon.HAVE,
+    "rel": lexicon.RELATIVE,
+    "not": lexicon.NOT,
+    "break": lexicon.CLAUSE_BREAKS,
+    "and": lexicon.CONJUNCTIONS,
+    "comma": {",", "\u2014"},
+    "there": {"there"},
+    "'s": {"'s"},
+}
+_TAGS = {word: tag for tag, members in _CLOSED_CLASSES.items() for word in members}
+_BEFORE_NOUN = ("det", "num", "adj", "'s")
+_NOMINAL = ("open", "adj", "noun")
+_AFTER_MODAL = lexicon.words("be see also not n't find")
+
+
+@dataclass(slots=True)
+class Word:
+    text: str
+    tag: str
+    start: int
+    end: int
+
+
+_EDGE = Word("", "edge", 0, 0)
+
+
+@lru_cache(maxsize=65536)
+def _tag_alone(text: str) -> str:
+    """A word's tag out of context. It is "open" if only the context can tell a noun from a verb."""
+    if text in _TAGS:
+        return _TAGS[text]
+    if text.isdecimal() and len(text) <= 3:
+        return "num"
+    if text in lexicon.NOUNS:
+        return "open"
+    if text in lexicon.ADJECTIVES or text in lexicon.FURTHER or text.endswith(lexicon.ADJECTIVE_ENDINGS):
+        return "adj"
+    if "-" in text and (text.endswith("ed") or text.rpartition("-")[2] in lexicon.ADJECTIVES):
+        return "adj"
+    return "skip" if text.endswith("ly") else "open"
+
+
+class Tagger:
+    """Tags text. `names` are nouns to recognise whole, beyond the bundled compounds."""
+
+    def __init__(self, names: Collection[str] = ()) -> None:
+        self.names = frozenset(names) | lexicon.COMPOUNDS
+        self._longest: dict[str, int] = {}  # first word -> the most words in a phrase that it starts
+        for phrase in (*self.names, *_TAGS):
+            first, *rest = phrase.split()
+            for start in (first, f"{first}s") if "of" in rest else (first,):
+                self._longest[start] = max(self._longest.get(start, 1), 1 + len(rest))
+
+    def sentences(self, text: str) -> Iterator[list[Word]]:
+        sentence: list[Word] = []
+        for match in _TOKEN.finditer(text):
+            token = match.group().lower()
+            if token in _SENTENCE_ENDS:
+                yield self._tag(sentence)
+                sentence = []
+                continue
+            if not token.isalpha():
+                token = _APOSTROPHE.sub("'", token)
+                if self._is_name(token.replace("-", " ")):
+                    token = token.replace("-", " ")
+            sentence.append(Word(token, _tag_alone(token), *match.span()))
+        if sentence:
+            yield self._tag(sentence)
+
+    def _is_name(self, text: str) -> bool:
+        return text in self.names or singular(text) in self.names
+
+    def _tag(self, sentence: list[Word]) -> list[Word]:
+        words = [word for word in self._join_phrases(sentence) if word.tag != "skip"]
+        tagged: list[Word] = []
+        coordinated = False
+        for word, after in zip(words, [*words[1:], _EDGE], strict=False):
+            before = tagged[-1] if tagged else _EDGE
+            if word.text == "can" and _is_modal(before, after):
+                after.tag = "verb" if after.tag == "open" else after.tag
+                continue
+            if word.tag == "open":
+                word.tag = self._open_tag(before, word.text, after, coordinated)
+            elif word.tag in ("adj", "det", "'s"):
+                word.tag = self._ambiguous_tag(before, word, after)
+            coordinated = coordinated or word.tag == "and"
+            tagged.append(word)
+        return tagged
+
+    def _join_phrases(self, words: list[Word]) -> Iterator[Word]:
+        index = 0
+        while index < len(words):
+            word, length = words[index], 1
+            for size in range(min(self._longest.get(word.text, 1), len(words) - index), 1, -1):
+                last = words[index + size - 1]
+                text = " ".join([each.text for each in words[index : index + size]])
+                if text not in _TAGS and not self._is_name(text):
+                    continue
+                if last.text == "can" and index + size < len(words) and words[index + size].text == "be":
+                    continue  # "a tin can be seen"
+                word, length = Word(text, _TAGS.get(text, "noun"), word.start, last.end), size
+                break
+            yield word
+            index += length
+
+    def _ambiguous_tag(self, before: Word, word: Word, after: Word) -> str:
+        if word.tag == "'s":
+            return "be" if before.tag in ("there", "pron", "rel") or before.text == "that" else "'s"
+        if word.text == "that" and (before.tag in ("noun", "comma") or after.tag == "be"):
+            return "rel"
+        if word.text == "right" and after.tag == "prep" and before.tag not in _BEFORE_NOUN:
+            return "skip"  # "right next to"
+        return word.tag
+
+    def _open_tag(self, before: Word, text: str, after: Word, coordinated: bool) -> str:
+        verb = as_verb(text)
+        if verb is None:
+            return "noun"
+        lemma, form = verb
+        if form in ("ing", "ed"):
+            if before.tag in ("det", "num", "'s"):
+                return "adj" if after.tag in (*_NOMINAL, "comma", "and") else "noun"
+            starts_phrase = before.tag in ("adj", "prep", "edge", "verb", "have", "comma")
+            if after.tag in _NOMINAL and (starts_phrase or (form == "ed" and before.tag != "noun")):
+                return "adj"
+            return "verb"
+        if before.tag in _BEFORE_NOUN and before.text not in ("one", "other", "another", "each", "both"):
+            return "noun"
+        if after.tag == "det" or before.tag in ("pron", "rel", "not", "there"):
+            return "verb"
+        if after.tag in ("be", "have") or after.text == "of" or self._is_name(text):
+            return "noun"
+        usually_verb = lemma in lexicon.VERBS
+        if before.tag != "noun":
+            if before.text == "to" or before.tag in _BEFORE_NOUN:
+                return "verb" if usually_verb else "noun"
+            return (
+                "verb"
+                if usually_verb and before.tag in ("and", "comma", "prep") and after is not _EDGE
+                else "noun"
+            )
+        plural = singular(before.text) != before.text
+        if lemma in lexicon.POSTURES and (form == "s" or plural or coordinated or text != "stand"):
+            return "verb"
+        if form == "s":
+            return "verb" if usually_verb or after.tag in (*_NOMINAL, "num", "pron") else "noun"
+        return "verb" if plural and after is not _EDGE else "noun"
+
+
+def _is_modal(before: Word, after: Word) -> bool:
+    """Whether a "can" between these words is the verb and not the container."""
+    if after.text in ("be", "see") or before.tag in ("pron", "rel", "there"):
+        return True
+    if before.tag in _BEFORE_NOUN:
+        return False
+    verb = as_verb(after.text)
+    return after.text in _AFTER_MODAL or (
+        verb is not None and verb[1] == "base" and verb[0] not in lexicon.POSTURES
+    )

@@ -1,0 +1,92 @@
+"""What is true of one scene, checked."""
+
+import json
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, NamedTuple
+
+from etcap_metrics.checks import RowError, is_list
+from etcap_metrics.grounding.vocabulary import Vocabulary
+
+FLOOR = -1
+MAX_OBJECTS = 256
+PREDICATES = ("on", "in", "under", "above", "next_to", "near", "far_from", "centre_of", "edge_of")
+
+
+class TrueObject(NamedTuple):
+    category: str
+    colour: str | None
+    parts: list[tuple[str, str | None]]  # name and colour
+
+
+class Facts(NamedTuple):
+    objects: list[TrueObject]
+    relations: frozenset[tuple[int, str, int]]
+
+    def as_dict(self) -> dict[str, Any]:
+        objects = [
+            item._asdict() | {"parts": [{"name": name, "colour": colour} for name, colour in item.parts]}
+            for item in self.objects
+        ]
+        return {"objects": objects, "relations": sorted(self.relations)}
+
+
+def read_facts(row: int, facts: Any) -> Facts:
+    """Check a row's facts, given as a mapping or as its JSON."""
+    if isinstance(facts, str):
+        try:
+            facts = json.loads(facts)
+        except (ValueError, RecursionError) as error:
+            raise RowError(row, f"facts is not valid JSON ({error})") from None
+    if not isinstance(facts, Mapping) or not all(is_list(facts.get(key)) for key in ("objects", "relations")):
+        raise RowError(row, f'facts must hold the lists "objects" and "relations", not {facts!r:.40}')
+    count = len(facts["objects"])
+    if not 1 <= count <= MAX_OBJECTS:
+        raise RowError(row, f"facts must list from 1 to {MAX_OBJECTS} objects, not {count}")
+    return Facts(
+        [_read_object(row, item) for item in facts["objects"]],
+        frozenset(_read_relation(row, relation, count) for relation in facts["relations"]),
+    )
+
+
+def read_known_facts(row: int, facts: Any, vocabulary: Vocabulary) -> Facts:
+    """The same, and refuse a category or a colour that no paragraph could get right."""
+    checked = read_facts(row, facts)
+    for category, colour, _ in checked.objects:
+        if category not in vocabulary.small:
+            raise RowError(row, f"the category {category!r:.40} is not in the vocabulary")
+        if colour is not None and vocabulary.colours(colour) != [colour]:
+            raise RowError(row, f"the colour {colour!r:.40} is not one of the vocabulary's main colours")
+    return checked
+
+
+def _is_described(item: Any, key: str) -> bool:
+    return (
+        isinstance(item, Mapping)
+        and isinstance(item.get(key), str)
+        and isinstance(item.get("colour"), str | None)
+    )
+
+
+def _read_object(row: int, item: Any) -> TrueObject:
+    if not _is_described(item, "category"):
+        raise RowError(row, f'an object needs a "category" and a "colour" as text, not {item!r:.60}')
+    parts = [] if item.get("parts") is None else item["parts"]
+    if not is_list(parts) or not all(_is_described(part, "name") for part in parts):
+        raise RowError(row, f'"parts" must list a "name" and a "colour" for each, not {parts!r:.60}')
+    return TrueObject(
+        item["category"],
+        item.get("colour"),
+        [(part["name"].lower(), part.get("colour")) for part in parts],
+    )
+
+
+def _read_relation(row: int, relation: Any, count: int) -> tuple[int, str, int]:
+    if not is_list(relation) or len(relation) != 3:
+        raise RowError(row, f"a relation must be [subject, predicate, object], not {relation!r:.40}")
+    subject, predicate, target = relation
+    if predicate not in PREDICATES:
+        raise RowError(row, f"unknown predicate {predicate!r:.40}; use {', '.join(PREDICATES)}")
+    if not all(isinstance(index, Integral) and FLOOR <= int(index) < count for index in (subject, target)):
+        raise RowError(row, f"the relation {relation!r:.40} needs indices from -1 (the floor) to {count - 1}")
+    return int(subject), predicate, int(target)
