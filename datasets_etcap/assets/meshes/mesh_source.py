@@ -1,7 +1,6 @@
 """A collection of real meshes as a source of the asset library."""
 
 import hashlib
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,9 @@ from datasets_etcap.assets.source import Pool, SourceCredit
 from datasets_etcap.errors import InputError
 
 HELD_OUT_ONE_IN = 5
+
+_LARGEST_SCALE = 1e9
+_LARGEST_OBJECT = 100.0  # metres
 
 
 class MeshSource:
@@ -90,6 +92,10 @@ def restore_mesh(record: Mapping[str, Any], sources: Iterable[object]) -> MeshAs
     for entry in entries:
         if load_mesh(entry).sha256 == record["sha256"]:
             asset = MeshAsset(entry, record["scale"], record["category"], record["colour"])
+            if asset.bounds().max() > _LARGEST_OBJECT:
+                raise InputError(
+                    f"a mesh's 'scale' of {asset.scale:g} makes it over {_LARGEST_OBJECT:g} m long"
+                )
             asset.source = record["source"]
             return asset
     raise InputError(
@@ -102,7 +108,7 @@ def _check_record(record: Mapping[str, Any]) -> None:
         if not isinstance(record.get(key), str) or not record[key]:
             raise InputError(f"a mesh's {key!r} must be text, not {record.get(key)!r}")
     scale = record.get("scale")
-    if isinstance(scale, bool) or not isinstance(scale, int | float) or not 0 < scale < math.inf:
-        raise InputError(f"a mesh's 'scale' must be a positive number, not {scale!r}")
+    if isinstance(scale, bool) or not isinstance(scale, int | float) or not 0 < scale < _LARGEST_SCALE:
+        raise InputError(f"a mesh's 'scale' must be above 0 and below {_LARGEST_SCALE:g}, not {scale!r:.40}")
     if record.get("colour") not in COLOURS:
         raise InputError(f"a mesh's 'colour' must be one of our colour words, not {record.get('colour')!r}")

@@ -6,6 +6,7 @@ import io
 import logging
 import posixpath
 import re
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -34,6 +35,11 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+@lru_cache(maxsize=4096)
+def _warn_once(message: str) -> None:
+    logger.warning("warning: %s", message)
+
+
 class ModelFiles:
     def __init__(self, container: Container, member: str) -> None:
         self.path = container.path / member
@@ -50,7 +56,7 @@ class ModelFiles:
         return InputError(f"{self.path}: {cause}")
 
     def warn(self, cause: str) -> None:
-        logger.warning("warning: %s: %s", self.path, cause)
+        _warn_once(f"{self.path}: {cause}")
 
     def check_triangles(self, count: int) -> None:
         if count > MAX_TRIANGLES:
@@ -68,7 +74,7 @@ class ModelFiles:
         for path in paths + beside:
             if (content := self._read(path)) is not None:
                 return content
-        fault = "is missing" if inner_name(paths[0]) else "lies outside the model's folder and is not read"
+        fault = "is missing" if inner_name(names[0]) else "lies outside the model's folder and is not read"
         self.warn(f"its {what} {names[0]!r} {fault}; using plain colour")
         return None
 

@@ -71,7 +71,7 @@ def _read_library(files: ModelFiles, name: str) -> dict[str, dict[str, str]]:
     materials: dict[str, dict[str, str]] = {}
     statements: dict[str, str] = {}
     for library in several:
-        text = decode(files.referenced("material file", library.strip('"')) or b"")
+        text = decode(files.referenced("material file", library.strip('"'), f"{files.path.stem}.mtl") or b"")
         for keyword, value in re.findall(r"^[ \t]*(\w+)[ \t]+(.*\S)", text, re.MULTILINE):
             if keyword.lower() == "newmtl":
                 statements = materials[value] = {}

@@ -13,10 +13,11 @@ _MODELS: dict[str, dict[str, str]] = {
         "bag": "briefcase handbag",
         "bed": "bed1 bed2 bed3 bedWithTexture",
         "bench": "bench pianoBench",
-        "bookshelf": "bookcase shelves verticalShelves",
+        "bookshelf": "shelves verticalShelves",
         "bottle": "mamadeira yogurtBottle flacon",
-        "cabinet": "bedsideTable2 cupboard wardrobeWithSlidingDoors drawersCabinet glassDoorCabinet "
-        "lowerCabinet lowerCornerCabinet smallUpperCabinet upperCabinet upperCornerCabinet",
+        "cabinet": "bookcase bedsideTable2 cupboard wardrobeWithSlidingDoors drawersCabinet "
+        "glassDoorCabinet lowerCabinet lowerCornerCabinet smallUpperCabinet upperCabinet "
+        "upperCornerCabinet",
         "cellular telephone": "iphone",
         "chair": "armchair armchair2 oakChair plasticChair sillaBlanca chair chair2 modernArmchair "
         "antiqueChair chairWithCushion osakaChair winchesterArmchair designChair thonet "
@@ -51,7 +52,6 @@ _MODELS: dict[str, dict[str, str]] = {
         "chair": "cafe_set_mota_chair cafe_set_tonon_chair chairWithCushion childChair ella_chair_f "
         "leaf_chair armchair1 armChair2 fotel foldingChair plaidChair kitchenChair chair3 "
         "chair4",
-        "clock": "clock",
         "knife": "kitchenKnife knife",
         "laptop": "laptop",
         "microwave": "microwave",
