@@ -1,0 +1,121 @@
+"""What is true of a settled scene: each object's looks, and every spatial relation that holds."""
+
+from __future__ import annotations
+
+import itertools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from datasets_etcap.annotation.vocabulary import is_small
+from datasets_etcap.simulator.scene import Scene, SceneObject
+
+if TYPE_CHECKING:
+    from datasets_etcap.annotation.surfaces import Body, Overlap
+
+FLOOR = -1
+Relation = tuple[int, str, int]
+
+TOUCHING = 0.02  # metres, like the next three
+NEXT_TO = 0.2
+NEAR = 0.5
+FAR = 0.8
+CENTRE = 0.45  # of the way from the middle of the base to its side, like the next
+EDGE = 0.65
+_MOSTLY = 0.5  # of a footprint
+_CONTAINERS = frozenset({"ashcan", "bag", "basket", "bathtub", "bowl", "jar", "mug", "pot"})
+_SHELVED = frozenset({"bookshelf", "cabinet"})
+
+
+def scene_facts(scene: Scene) -> dict[str, Any]:
+    """Plain JSON: `objects`, base first, and `relations` as [subject, predicate, object]. -1 is the floor."""
+    return {
+        "objects": [_describe(item) for item in scene.objects],
+        "relations": [list(relation) for relation in sorted(_relations(scene))],
+    }
+
+
+def _describe(item: SceneObject) -> dict[str, Any]:
+    looks = item.asset.appearance
+    return {
+        "category": item.category,
+        "small": is_small(item.category),
+        "colour": looks.colour,
+        "material": looks.material,
+        "shape": looks.shape,
+        "parts": [{"name": part.name, "colour": part.colour} for part in looks.parts],
+    }
+
+
+def _relations(scene: Scene) -> set[Relation]:
+    from datasets_etcap.annotation.surfaces import Body  # numba and SciPy are slow to import
+
+    bodies = [Body(item, is_base=index == 0) for index, item in enumerate(scene.objects)]
+    pairs = list(itertools.combinations(range(len(bodies)), 2))
+    gaps = {(a, b): bodies[a].gap(bodies[b]) for a, b in pairs}
+    gaps |= {(b, a): gap for (a, b), gap in gaps.items()}
+    overlaps = {(a, b): bodies[a].overlap(bodies[b]) for a, b in gaps if a != 0}
+
+    relations = _supports(bodies, overlaps, gaps, scene.floor_height)
+    held = {(a, b) for a, _, b in relations}
+    inside = {(a, b) for a, predicate, b in relations if predicate == "in"}
+    stacked = {(a, b) for a, b in held - inside if b != FLOOR}
+    for (a, b), overlap in overlaps.items():
+        if (a, b) in inside or (b, a) in inside:
+            continue
+        if overlap.beneath >= _MOSTLY:
+            stacked.add((b, a))
+        elif overlap.over >= _MOSTLY and bodies[a].low[2] > bodies[b].low[2] + TOUCHING:
+            stacked.add((a, b))
+    relations |= {(a, "above", b) for a, b in stacked} | {(b, "under", a) for a, b in stacked}
+
+    for (a, b), gap in gaps.items():
+        if (a, b) not in held and (b, a) not in held:
+            holds = {"next_to": gap <= NEXT_TO, "near": gap <= NEAR, "far_from": gap >= FAR}
+            relations |= {(a, predicate, b) for predicate in holds if holds[predicate]}
+
+    for a in (a for a, b in held if b == 0):
+        outwards = np.abs(bodies[a].offset_within(bodies[0])[:2]).max()
+        if not CENTRE < outwards < EDGE:
+            relations.add((a, "centre_of" if outwards <= CENTRE else "edge_of", 0))
+    return relations
+
+
+def _supports(
+    bodies: list[Body],
+    overlaps: dict[tuple[int, int], Overlap],
+    gaps: dict[tuple[int, int], float],
+    floor_height: float,
+) -> set[Relation]:
+    """The relations "on" and "in". Lower objects go first, since a pile is on whatever holds its bottom."""
+    relations: set[Relation] = {(0, "on", FLOOR)}
+    placed = [0]
+    for a in sorted(range(1, len(bodies)), key=lambda index: bodies[index].low[2]):
+        body = bodies[a]
+        if body.low[2] <= floor_height + TOUCHING:
+            relations.add((a, "on", FLOOR))
+            holders = []
+        else:
+            lower = [b for b in placed if b == 0 or bodies[b].low[2] + TOUCHING / 2 < body.low[2]]
+            holders = [b for b in lower if overlaps[a, b].drop <= TOUCHING]
+            # A real mesh collides as its hulls, so what it holds up may hover a little above its surface.
+            holders = holders or [min(lower, key=lambda b: (overlaps[a, b].drop, gaps[a, b]))]
+        for b in holders:
+            relations |= {(a, predicate, b) for predicate in _held_by(body, bodies[b], overlaps[a, b])}
+            if b != 0 and {(b, "on", 0), (b, "in", 0)} & relations:
+                relations |= {(a, predicate, 0) for predicate in _held_by(body, bodies[0], overlaps[a, 0])}
+        placed.append(a)
+    return relations
+
+
+def _held_by(body: Body, holder: Body, overlap: Overlap) -> list[str]:
+    category = holder.item.category
+    offset = body.offset_within(holder)
+    within_sides = np.abs(offset[:2]).max() < 1
+    if category in _CONTAINERS and within_sides and holder.item.rotation[2, 2] > 0.5:
+        below_rim = holder.high[2] - body.low[2]
+        if below_rim > 0.3 * (holder.high[2] - holder.low[2]) and overlap.over >= _MOSTLY:
+            return ["in"]
+    if category in _SHELVED and within_sides and overlap.beneath >= _MOSTLY:
+        return ["in", "on"]
+    return ["on"]

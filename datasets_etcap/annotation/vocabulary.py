@@ -1,0 +1,141 @@
+"""The nouns and colour words that describe scenes, as plain data for scorers and as words for writers."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from datasets_etcap.assets.asset import COLOURS
+from datasets_etcap.assets.categories import CATEGORIES
+
+# What other people and models call these things. The writers keep to `Category.nouns`.
+_OTHER_NAMES = {
+    "bed": "bunk bed, double bed, single bed",
+    "bench": "park bench, pew",
+    "bookshelf": "book shelf, book case, shelving unit",
+    "bathtub": "bath, bath tub",
+    "cabinet": "sideboard, dresser, wardrobe, chest of drawers",
+    "file": "file, filing cupboard",
+    "sofa": "settee, loveseat",
+    "piano": "grand piano, upright piano",
+    "table": "desk, coffee table, dining table",
+    "washer": "laundry machine",
+    "airplane": "airplane, aeroplane, plane, aircraft, jet, model plane, model airplane",
+    "bus": "bus, coach",
+    "car": "car, automobile, sports car, race car",
+    "motorcycle": "motorcycle, motorbike, toy motorbike, model motorcycle",
+    "train": "train, locomotive",
+    "vessel": "vessel, boat, ship, sailboat, yacht, toy ship, model boat",
+    "rocket": "rocket, missile",
+    "tower": "tower",
+    "pistol": "revolver, toy pistol",
+    "rifle": "shotgun, machine gun",
+    "legos": "lego, lego brick, building block",
+    "action figures": "toy figure, doll",
+    "stuffed toys": "stuffed animal, soft toy, teddy bear, teddy, plushie",
+    "board games": "game box, boardgame",
+    "ashcan": "ashcan, dustbin, garbage can, trash bin, rubbish bin, waste bin, wastebasket",
+    "bag": "handbag, backpack, suitcase, briefcase, purse",
+    "basket": "hamper",
+    "bottle": "water bottle, wine bottle, flask",
+    "bowl": "dish",
+    "can": "tin can, soda can",
+    "mug": "coffee mug, coffee cup, teacup",
+    "pot": "pot, flowerpot, plant pot, potted plant",
+    "jar": "vase",
+    "consumer goods": "package, packet, cereal box",
+    "media cases": "dvd case, cd case, game case",
+    "remote control": "remote controller, tv remote",
+    "camera": "digital camera, camcorder",
+    "cellular telephone": "cellular telephone, cellular phone, cellphone, smartphone, phone",
+    "telephone": "landline, landline phone",
+    "earphone": "earphone, headphone, pair of earphones",
+    "computer keyboard": "pc keyboard",
+    "display": "computer monitor, television, tv",
+    "laptop": "notebook computer",
+    "loudspeaker": "speaker box, subwoofer",
+    "microphone": "mic",
+    "microwave": "oven",
+    "printer": "copier",
+    "dishwasher": "dish washer",
+    "guitar": "electric guitar, acoustic guitar",
+    "helmet": "crash helmet, motorcycle helmet, hard hat",
+    "cap": "baseball cap",
+    "clock": "alarm clock, wall clock",
+    "chair": "armchair, office chair, stool",
+    "knife": "dagger, kitchen knife",
+    "pillow": "throw pillow",
+    "skateboard": "skate board, longboard",
+    "shoe": "sneaker, boot, sandal, slipper",
+}
+
+_COLOUR_SYNONYMS = {
+    "grey": "gray, silver, charcoal",
+    "white": "ivory",
+    "brown": "chocolate, bronze",
+    "beige": "cream, tan, khaki",
+    "red": "crimson, scarlet, maroon, burgundy",
+    "orange": "amber",
+    "yellow": "gold, golden",
+    "green": "olive, lime",
+    "blue": "navy, azure, cyan",
+    "purple": "violet, lilac, lavender",
+    "pink": "magenta",
+}
+
+_PAIRS = frozenset({"scissors", "glasses", "sunglasses", "pliers", "headphones", "binoculars", "trousers"})
+_IRREGULAR_PLURALS = {"knife": "knives", "mouse": "mice", "aircraft": "aircraft", "bookshelf": "bookshelves"}
+
+
+def vocabulary(other_categories: Iterable[str] = ()) -> dict[str, Any]:
+    """Every name of each category and colour, as plain JSON. Users' own categories may be added."""
+    categories = {}
+    for name in [*CATEGORIES, *sorted(set(other_categories) - set(CATEGORIES))]:
+        others = _OTHER_NAMES[name].split(", ") if name in CATEGORIES else [_spoken(name)]
+        categories[name] = {"names": list(dict.fromkeys([*nouns(name), *others])), "small": is_small(name)}
+    synonyms = {word: text.split(", ") for word, text in _COLOUR_SYNONYMS.items()}
+    return {"categories": categories, "colours": {word: synonyms.get(word, []) for word in COLOURS}}
+
+
+@cache
+def names_an_object(part_name: str) -> bool:
+    """Whether a part, such as a laptop's keyboard, would read as one more object in the scene."""
+    names = [name for entry in vocabulary()["categories"].values() for name in entry["names"]]
+    return any(f" {form} " in f" {part_name} " for name in names for form in (name, plural(name)))
+
+
+def is_small(category: str) -> bool:
+    return category not in CATEGORIES or not CATEGORIES[category].is_base
+
+
+def nouns(category: str) -> tuple[str, ...]:
+    """The singular nouns that writers use for a category, the most usual first."""
+    if category in CATEGORIES:
+        return CATEGORIES[category].nouns
+    noun = _spoken(category)
+    if noun.rpartition(" ")[2] in _PAIRS:
+        return (f"pair of {noun}",)
+    is_plural = noun.endswith("s") and not noun.endswith(("ss", "us", "is", "as", "lens"))
+    return (f"set of {noun}",) if is_plural else (noun,)
+
+
+def plural(noun: str) -> str:
+    head, of, rest = noun.partition(" of ")
+    front, space, word = head.rpartition(" ")
+    if word in _IRREGULAR_PLURALS:
+        word = _IRREGULAR_PLURALS[word]
+    elif word.endswith(("s", "x", "z", "ch", "sh")):
+        word += "es"
+    elif word.endswith("y") and word[-2:-1] not in "aeiou":
+        word = word[:-1] + "ies"
+    else:
+        word += "s"
+    return front + space + word + of + rest
+
+
+def with_article(phrase: str) -> str:
+    starts_with_vowel = phrase[0] in "aeiou" and not phrase.startswith(("u-", "uk", "uni", "us", "ut", "eu"))
+    return f"{'an' if starts_with_vowel else 'a'} {phrase}"
+
+
+def _spoken(category: str) -> str:
+    return " ".join(category.replace("_", " ").lower().split()) or "object"

@@ -1,0 +1,144 @@
+"""The dataset card. Its YAML tells `load_dataset` the configs; its text gives statistics and credits."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import yaml
+
+from datasets_etcap.assets.categories import NOVEL_CATEGORIES
+from datasets_etcap.dataset.fingerprint import short_digest
+from datasets_etcap.dataset.manifest import DATA, Manifest
+from datasets_etcap.dataset.schema import CONFIGS
+from datasets_etcap.dataset.statistics import MEANS
+
+_SIGNATURE = "<!-- Written by explore-and-tell: {} -->\n"
+
+_ORIGINS = {
+    "generated": (
+        "This is **not the official ET-Cap**. Explore and Tell generated it by the paper's procedure: it "
+        "composed the scenes, chose good viewpoints by how much of every object they show, and wrote the "
+        "paragraphs from each scene's facts. **The paragraphs are generated, not written by people**, so "
+        "scores on it cannot be compared with the paper's.\n\n"
+        f"The novel categories, which no training scene holds, are {', '.join(NOVEL_CATEGORIES)}."
+    ),
+    "official": (
+        "Imported from the authors' release (github.com/HAWLYQ/ET-Cap). Their annotators chose the "
+        "viewpoints and wrote the paragraphs. The release's terms, and those of its assets, still apply."
+    ),
+}
+
+_ROWS = {
+    "trajectories": "An oracle flight: `images`, `poses`, `actions`, and the scene's `captions`",
+    "scenes": "A scene: its scene file, `facts`, `captions`, `good_viewpoints` and `trajectories`; no pictures",
+    "detection": "An `image`, with the `boxes` (x0, y0, x1, y1) and `categories` of the objects in view",
+}
+
+
+def card_text(manifest: Manifest, notes: Sequence[str], credits: Collection[Sequence[str]]) -> str:
+    configs = [config for config in CONFIGS if manifest.files_of(config)]
+    sections = [
+        f"---\n{yaml.safe_dump(_metadata(manifest, configs), sort_keys=False)}---",
+        "# ET-Cap" + (" (generated)" if manifest.kind == "generated" else ""),
+        "Cluttered 3D scenes for embodied captioning, in which an agent explores a scene and describes it: "
+        "see Hu et al., *Explore and Tell: Embodied Visual Captioning in 3D Environments* (ICCV 2023).",
+        _ORIGINS[manifest.kind],
+        *notes,
+        "## Configs",
+        _table(
+            ("Config", "A row", "Rows"),
+            [(f"`{name}`", _ROWS[name], _split_sizes(manifest.splits(name))) for name in configs],
+        ),
+        "A pose is `(x, y, z, heading, elevation)` and an action `(forward, left, up, turn_left, look_up)`, "
+        "in metres and degrees. The `subset` column is `common`, `novel_instance` or `novel_category`. "
+        "`vocabulary.json` lists the names of the categories and colours, for the grounded scores.",
+        "## Statistics",
+        _table(
+            ("Mean", "Here", "Paper", "Difference"), [_mean_row(*mean) for mean in manifest.means.items()]
+        ),
+        _table(
+            ("Split", "Subset", "Scenes", "Trajectories", "Paragraphs", "Instances", "Also in `train` here"),
+            [
+                (*group.split("/"), *(f"{n:,}" for n in sizes.values()))
+                for group, sizes in manifest.groups.items()
+            ],
+        ),
+        "## Settings",
+        _table(
+            ("Setting", "Value"), [(name, json.dumps(value)) for name, value in manifest.settings.items()]
+        ),
+        "## Asset credits",
+        _credits(manifest, credits),
+    ]
+    body = "\n\n".join(sections) + "\n\n"
+    return body + _SIGNATURE.format(short_digest(body))
+
+
+def is_unedited_card(text: str) -> bool:
+    """Whether `card_text` wrote all of this, so that replacing it loses nobody's words."""
+    body = text[: -len(_SIGNATURE.format(short_digest("")))]
+    return text == body + _SIGNATURE.format(short_digest(body))
+
+
+def _metadata(manifest: Manifest, configs: list[str]) -> dict[str, Any]:
+    entries: list[dict[str, Any]] = [
+        {
+            "config_name": name,
+            # `datasets` caches by this YAML and not by the files, so it must change whenever they do.
+            "description": f"content {short_digest(''.join(file['sha256'] for file in manifest.files_of(name)))}",
+            "data_files": [
+                {"split": split, "path": f"{DATA}/{name}/{split}-*.parquet"}
+                for split in manifest.splits(name)
+            ],
+        }
+        for name in configs
+    ]
+    entries[0]["default"] = True
+    # With the row counts declared, `load_dataset` refuses a copy that lacks a shard.
+    sizes = [
+        {
+            "config_name": name,
+            "splits": [
+                {"name": split, "num_examples": rows} for split, rows in manifest.splits(name).items()
+            ],
+        }
+        for name in configs
+    ]
+    is_generated = manifest.kind == "generated"
+    return {
+        "pretty_name": "ET-Cap (generated)" if is_generated else "ET-Cap",
+        "license": "apache-2.0" if is_generated and manifest.asset_sources == ["builtin"] else "other",
+        "language": ["en"],
+        "annotations_creators": ["machine-generated" if is_generated else "expert-generated"],
+        "task_categories": ["image-to-text", "object-detection", "robotics"],
+        "configs": entries,
+        "dataset_info": sizes,
+    }
+
+
+def _mean_row(name: str, here: float) -> tuple[str, ...]:
+    paper = MEANS[name][2]
+    return (name.replace("_", " ").capitalize(), f"{here:,.2f}", f"{paper:,g}", f"{here / paper - 1:+.1%}")
+
+
+def _split_sizes(rows: dict[str, int]) -> str:
+    return ", ".join(f"{split} {count:,}" for split, count in rows.items())
+
+
+def _credits(manifest: Manifest, credits: Collection[Sequence[str]]) -> str:
+    if manifest.kind == "generated" and manifest.asset_sources == ["builtin"]:
+        return "Every object is from Explore and Tell's built-in parametric library (Apache-2.0)."
+    terms = "Real meshes, and pictures of them, keep the licences of their sources."
+    if not credits:
+        return f"{terms} The sources name no creators."
+    return f"{terms}\n\n{_table(('Source', 'Creator', 'Licence'), sorted(map(_as_text, credits)))}"
+
+
+def _as_text(cells: Sequence[str]) -> list[str]:
+    """Other people's words, which must not turn into Markdown or HTML."""
+    return [re.sub(r"([\\`*_\[\]<>|])", r"\\\1", " ".join(cell.split())) for cell in cells]
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])

@@ -1,0 +1,133 @@
+"""Generated scenes. Each depends on nothing but the seed, its split and subset, and its index."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from datasets_etcap import simulator
+from datasets_etcap.annotation import annotate
+from datasets_etcap.assets.library import AssetLibrary
+from datasets_etcap.assets.source import BUILTIN
+from datasets_etcap.dataset.fingerprint import digest_of_files
+from datasets_etcap.dataset.pictures import Photographer, detection_poses, encode_png
+from datasets_etcap.dataset.records import Description, SceneEntry, SceneRecord
+from datasets_etcap.dataset.splits import SPLITS, SUBSETS, draw_subset_assets, split_sizes
+from datasets_etcap.errors import InputError
+
+MAX_SCENES = 1_000_000
+_MAX_SEED = 2**32 - 1  # NumPy splits a larger one into words, which could then spell another scene's key
+_DRAWS_TRIED = 6
+
+_SAMPLE_TRAINING_SCENES = 32
+_SAMPLE_PICTURED_TRAINING_SCENES = 4  # and the first scene of every other subset
+_SAMPLE_PICTURED_TRAJECTORIES = 2
+_SAMPLE_NOTE = (
+    "**This folder holds the whole validation and test splits, and a sample of the rest.** `scenes` has "
+    f"every validation and test scene and the first {_SAMPLE_TRAINING_SCENES} training scenes. "
+    "`trajectories` and `detection` have pictures of a few scenes; the readers in `datasets_etcap.dataset` "
+    "render all the others on demand."
+)
+
+
+class SceneKey(NamedTuple):
+    split: str
+    subset: str
+    number: int
+
+
+class GeneratedScenes:
+    """A `SceneSource` of `scenes` new scenes, divided in the paper's proportions or all in one `split`.
+
+    `sample` keeps the validation and test scenes, but only a few training scenes and a few pictures.
+    """
+
+    def __init__(
+        self,
+        scenes: int,
+        seed: int = 0,
+        assets: Sequence[str | Path] = (BUILTIN,),
+        split: str | None = None,
+        frames: bool = True,
+        renderer: str = "fast",
+        sample: bool = False,
+    ) -> None:
+        if not 1 <= scenes <= MAX_SCENES:
+            raise InputError(f"the number of scenes must be from 1 to {MAX_SCENES:,}, not {scenes:,}")
+        if not 0 <= seed <= _MAX_SEED:
+            raise InputError(f"the seed must be from 0 to {_MAX_SEED}, not {seed}")
+        self.sizes = split_sizes(scenes, split)
+        if sample and ("train", "common") in self.sizes:
+            self.sizes["train", "common"] = min(self.sizes["train", "common"], _SAMPLE_TRAINING_SCENES)
+        self.library = AssetLibrary(assets)
+        self.assets = [BUILTIN if source == BUILTIN else str(Path(source).resolve()) for source in assets]
+        self.scenes, self.seed, self.split = scenes, seed, split
+        self.frames, self.renderer, self.sample = frames, renderer, sample
+
+    def description(self) -> Description:
+        settings = {
+            "scenes": self.scenes,
+            "seed": self.seed,
+            "split": self.split,
+            "assets": [source.name for source in self.library.sources],
+            "frames": self.frames,
+            "renderer": self.renderer,
+            "sample": self.sample,
+        }
+        inputs = digest_of_files(source for source in self.assets if source != BUILTIN)
+        notes = [_SAMPLE_NOTE] if self.sample else []
+        return Description("generated", settings, inputs, self.assets, self.renderer, notes)
+
+    def scene_keys(self) -> dict[str, list[SceneKey]]:
+        keys: dict[str, list[SceneKey]] = {}
+        for (split, subset), size in self.sizes.items():
+            keys.setdefault(split, []).extend(SceneKey(split, subset, number) for number in range(size))
+        return keys
+
+    def entry(self, key: SceneKey) -> SceneEntry:
+        record = self.record(key)
+        pictured_scenes = _SAMPLE_PICTURED_TRAINING_SCENES if key.split == "train" else 1
+        if not self.frames or (self.sample and key.number >= pictured_scenes):
+            return SceneEntry(record)
+        photographer = Photographer(record, self.renderer)
+        pictures = {
+            trajectory.trajectory_id: [encode_png(view) for view in photographer.pictures(trajectory.poses)]
+            for trajectory in record.trajectories[: _SAMPLE_PICTURED_TRAJECTORIES if self.sample else None]
+        }
+        return SceneEntry(
+            record, pictures, [photographer.detection(pose) for pose in detection_poses(record)]
+        )
+
+    def record(self, key: SceneKey) -> SceneRecord:
+        scene_id = f"{self.seed}-{key.split}-{key.subset}-{key.number:05d}"
+        rng = np.random.default_rng(
+            [self.seed, SPLITS.index(key.split) + 1, SUBSETS.index(key.subset) + 1, key.number]
+        )
+        for _ in range(_DRAWS_TRIED):
+            assets = draw_subset_assets(key.subset, self.library, rng)
+            try:
+                scene = simulator.arrange(assets, rng)
+                annotation = annotate(scene, rng)
+                break
+            except InputError as error:  # they would not settle, or they leave no viewpoint
+                failure = error
+        else:
+            raise InputError(f"scene {scene_id}: {_DRAWS_TRIED} draws of objects failed; last, {failure}")
+        record = SceneRecord(
+            scene_id=scene_id,
+            subset=key.subset,
+            categories=[item.category for item in scene.objects],
+            captions=annotation.captions,
+            trajectories=[
+                trajectory._replace(trajectory_id=f"{scene_id}-{index}")
+                for index, trajectory in enumerate(annotation.trajectories)
+            ],
+            good_viewpoints=annotation.good_viewpoints,
+            good_areas=annotation.good_areas,
+            facts=annotation.facts,
+            scene_json=simulator.scene_to_json(scene),
+            library=self.library,
+        )
+        vars(record)["scene"] = scene  # fills the cached property, which saves building the objects again
+        return record

@@ -1,0 +1,90 @@
+"""A dataset folder's manifest.json: what made it, and every Parquet file that belongs to it."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, TypedDict
+
+from datasets_etcap.errors import InputError, check_format_version
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+VOCABULARY = "vocabulary.json"
+CARD = "README.md"
+DATA = "data"
+UNFINISHED = ".unfinished"  # hidden, so that `load_dataset` never looks inside
+
+
+class DataFile(TypedDict):
+    path: str  # relative to the dataset's folder
+    config: str
+    split: str
+    rows: int
+    bytes: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    kind: str  # "generated" or "official"
+    settings: dict[str, Any]
+    fingerprint: str
+    asset_sources: list[str]
+    renderer: str
+    means: dict[str, float]
+    groups: dict[str, dict[str, int]]  # by "split/subset"
+    files: list[DataFile]
+
+    def files_of(self, config: str, split: str | None = None) -> list[DataFile]:
+        return [file for file in self.files if file["config"] == config and split in (None, file["split"])]
+
+    def splits(self, config: str = "scenes") -> dict[str, int]:
+        """The number of rows in each split of a config."""
+        rows: dict[str, int] = {}
+        for file in self.files_of(config):
+            rows[file["split"]] = rows.get(file["split"], 0) + file["rows"]
+        return rows
+
+    def to_json(self) -> str:
+        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1) + "\n"
+
+
+def is_intact(folder: Path, file: DataFile) -> bool:
+    path = folder / file["path"]
+    return path.is_file() and path.stat().st_size == file["bytes"]
+
+
+def read_manifest(folder: str | Path) -> Manifest:
+    folder = Path(folder)
+    path = folder / MANIFEST
+    if (folder / UNFINISHED).is_dir() and not (folder / DATA).is_dir():
+        raise InputError(f"{folder}: is unfinished; run the command that began it again, and it will resume")
+    if not path.is_file():
+        cause = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
+        raise InputError(f"{folder}: {cause}; `cabot generate` and `cabot import-official` write datasets")
+    document = _read_object(path)
+    check_format_version(document.pop("format_version", None), FORMAT_VERSION, str(path))
+    try:
+        manifest = Manifest(**document)
+        if all(file.keys() == DataFile.__required_keys__ for file in manifest.files):
+            return manifest
+    except (TypeError, AttributeError):
+        pass
+    raise InputError(f"{path}: does not have the fields of a dataset's manifest")
+
+
+def read_vocabulary(folder: str | Path) -> dict[str, Any]:
+    """The names of a dataset's categories and colours, as the grounded scores take them."""
+    return _read_object(Path(folder) / VOCABULARY)
+
+
+def _read_object(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid JSON ({error})") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{path}: must hold one JSON object")
+    return document
