@@ -1,25 +1,28 @@
-"""From a rasterised canvas to the pictures of one view."""
+"""From a rasterised canvas to the pictures of one view. Their size is a multiple of the lanes' width."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from datasets_etcap.simulator.rendering.fast.compiling import inlined, kernel
-from datasets_etcap.simulator.rendering.fast.ground import backdrop_colour
+from datasets_etcap.simulator.rendering.fast.ground import Ground, backdrop_colour
 from datasets_etcap.simulator.rendering.fast.lanes import (
     WIDTH,
     Lanes,
     absolute,
     bitmask,
+    floats,
     gather,
     ints,
     lane_numbers,
     load,
     maximum,
+    permute,
     sqrt,
     store,
     store_chosen,
     store_square,
+    store_three_bytes,
     where,
 )
 from datasets_etcap.simulator.rendering.fast.materials import CHANNEL_BITS, mean_of_four
@@ -30,6 +33,8 @@ from datasets_etcap.simulator.rendering.fast.raster import (
     SAMPLES,
     TILE,
     Canvas,
+    aligned_empty,
+    centre_nearness,
     tile_offset,
     tile_pixels,
 )
@@ -46,6 +51,8 @@ class Strip(NamedTuple):
     """Working space for one row of tiles. A fragment is the samples of one pixel that one face covers."""
 
     totals: np.ndarray  # (4, width) int32: each pixel's sum of packed colours
+    uncovered: np.ndarray  # likewise: how many of its samples see no object
+    backdrop: np.ndarray  # (3, half the width) int32: the floor or sky at every other row and column
     faces: np.ndarray  # (fragments,) int32
     weights: np.ndarray  # int32: how many samples
     x: np.ndarray  # float32: the place of the first of them
@@ -56,8 +63,12 @@ class Strip(NamedTuple):
 def new_strip(canvas: Canvas) -> Strip:
     width = canvas.touched.shape[1] * TILE
     fragments = width * TILE * SAMPLES + WIDTH
-    whole, real = np.empty((2, fragments), np.int32), np.empty((3, fragments), np.float32)
-    return Strip(np.empty((TILE, width), np.int32), *whole, *real)
+    return Strip(
+        *aligned_empty((2, TILE, width), np.int32),
+        np.empty((TILE // 2 + 1, width // 2 + WIDTH), np.int32),
+        *aligned_empty((2, fragments), np.int32),
+        *aligned_empty((3, fragments), np.float32),
+    )
 
 
 @inlined
@@ -80,43 +91,28 @@ def _face_at(
 
 
 @kernel
-def draw_labels(
-    triangles: Triangles, canvas: Canvas, rays: np.ndarray, strip: Strip, labels: np.ndarray
-) -> None:
+def draw_labels(triangles: Triangles, canvas: Canvas, rays: np.ndarray, labels: np.ndarray) -> None:
     """Write the segmentation into `labels`, which starts as zeros."""
     size = len(labels)
-    for tile_row in range(canvas.touched.shape[0]):
-        start, end = size, 0
-        for tile_column in range(canvas.touched.shape[1]):
-            label = ints(0)
+    for tile_row in range(size // TILE):
+        for tile_column in range(size // TILE):
             if canvas.touched[tile_row, tile_column]:
                 columns, rows = tile_pixels(tile_row, tile_column)
                 face = _face_at(canvas, rays, tile_offset(canvas, tile_row, tile_column), 0, columns, rows)
-                label = where(face >= 0, gather(triangles.faces, maximum(face, 0) * 4, 0)[3] & LABEL_MASK, 0)
-                start, end = min(start, tile_column * TILE), min(tile_column * TILE + TILE, size)
-            store_square(strip.totals, tile_column * TILE, strip.totals.shape[1], label)
-        for line in range(min(TILE, size - tile_row * TILE)):
-            source, target = strip.totals[line, start:end], labels[tile_row * TILE + line, start:end]
-            for column in range(len(target)):
-                target[column] = source[column]
+                tag = gather(triangles.faces, maximum(face, 0) * 4, 0)[3]
+                label = where(face == NO_FACE, 0, tag & LABEL_MASK)
+                store_square(labels, (tile_row * size + tile_column) * TILE, size, label)
 
 
 @kernel
-def draw_depth(canvas: Canvas, rays: np.ndarray, strip: Strip, depth: np.ndarray) -> None:
-    size, width = len(depth), strip.totals.shape[1]
-    for tile_row in range(canvas.touched.shape[0]):
-        for tile_column in range(canvas.touched.shape[1]):
+def draw_depth(canvas: Canvas, rays: np.ndarray, depth: np.ndarray) -> None:
+    size = len(depth)
+    for tile_row in range(size // TILE):
+        for tile_column in range(size // TILE):
             columns, rows = tile_pixels(tile_row, tile_column)
             nearness = maximum(_floor_nearness(rays, columns + 0.5, rows + 0.5), 0.0)
-            if canvas.touched[tile_row, tile_column]:
-                nearness = maximum(
-                    load(canvas.nearness, tile_offset(canvas, tile_row, tile_column)), nearness
-                )
-            store_square(strip.nearness, tile_column * TILE, width, 1.0 / nearness)
-        for line in range(min(TILE, size - tile_row * TILE)):
-            source, target = strip.nearness[line * width :], depth[tile_row * TILE + line]
-            for column in range(size):
-                target[column] = source[column]
+            nearness = maximum(centre_nearness(canvas, tile_row, tile_column), nearness)
+            store_square(depth, (tile_row * size + tile_column) * TILE, size, 1.0 / nearness)
 
 
 @inlined
@@ -173,32 +169,53 @@ def _shade_fragments(
         totals[np.uintp(strip.faces[index])] += strip.weights[index]
 
 
+@inlined
+def _draw_backdrop(ground: Ground, rays: np.ndarray, tile_row: int, strip: Strip) -> None:
+    """The floor's light varies gently, so it is looked up for one pixel in four."""
+    lines, width = strip.backdrop.shape
+    per_horizon_pixel = 0.5 / (absolute(rays[FLOOR, 1]) + 1e-12)
+    for line in range(lines):
+        y = floats(tile_row * TILE + 2 * line + 0.5)
+        for column in range(0, width - WIDTH + 1, WIDTH):
+            if line == 0 and tile_row > 0:
+                colour = load(strip.backdrop, (lines - 1) * width + column)
+            else:
+                x = (lane_numbers() + column) * 2 + 0.5
+                nearness = _floor_nearness(rays, x, y)
+                floor_share = clamp(nearness * per_horizon_pixel + 0.5, 0.0, 1.0)
+                colour = backdrop_colour(ground, row(rays, ORIGIN), _ray(rays, x, y), nearness, floor_share)
+            store(strip.backdrop, line * width + column, colour)
+
+
+@inlined
+def _finish_line(strip: Strip, line: int, target: np.ndarray) -> None:
+    """Add the backdrop to a row of pixels, and write them as bytes."""
+    width, stride = strip.totals.shape[1], strip.backdrop.shape[1]
+    for column in range(0, width, WIDTH):
+        pairs = load(strip.backdrop, line // 2 * stride + column // 2)
+        pairs += load(strip.backdrop, (line + 1) // 2 * stride + column // 2)
+        backdrop = mean_of_four(permute(pairs, lane_numbers() >> 1) + permute(pairs, lane_numbers() + 1 >> 1))
+        at = line * width + column
+        colour = mean_of_four(load(strip.totals, at) + backdrop * load(strip.uncovered, at))
+        green, blue = colour >> CHANNEL_BITS & 255, colour >> 2 * CHANNEL_BITS
+        store_three_bytes(target, 3 * column, colour & 255 | green << 8 | blue << 16)
+
+
 @kernel
 def draw_colours(
     triangles: Triangles, lighting: Lighting, canvas: Canvas, rays: np.ndarray, strip: Strip, rgb: np.ndarray
 ) -> None:
-    """Write the picture into `rgb`, of shape (size, size * 3)."""
-    size = len(rgb)
-    per_horizon_pixel = 1.0 / (absolute(rays[FLOOR, 1]) + 1e-12)
+    """Write the picture into `rgb`."""
     for tile_row in range(canvas.touched.shape[0]):
+        for offset in range(0, strip.totals.size, WIDTH):
+            store(strip.totals, offset, 0)
+            store(strip.uncovered, offset, SAMPLES)
         count = 0
         for tile_column in range(canvas.touched.shape[1]):
-            uncovered = ints(SAMPLES)
             if canvas.touched[tile_row, tile_column]:
                 count, uncovered = _list_fragments(canvas, rays, tile_row, tile_column, strip, count)
-            if bitmask(uncovered > 0):
-                columns, rows = tile_pixels(tile_row, tile_column)
-                x, y = columns + 0.5, rows + 0.5
-                nearness = _floor_nearness(rays, x, y)
-                floor_share = clamp(nearness * per_horizon_pixel + 0.5, 0.0, 1.0)
-                uncovered *= backdrop_colour(
-                    lighting.ground, row(rays, ORIGIN), _ray(rays, x, y), nearness, floor_share
-                )
-            store_square(strip.totals, tile_column * TILE, strip.totals.shape[1], uncovered)
+                store_square(strip.uncovered, tile_column * TILE, strip.totals.shape[1], uncovered)
         _shade_fragments(triangles, lighting, rays, strip, count)
-        for line in range(min(TILE, size - tile_row * TILE)):
-            source, target = strip.totals[line], rgb[tile_row * TILE + line]
-            for column in range(size):
-                colour = mean_of_four(source[column])
-                for channel in range(3):
-                    target[3 * column + channel] = colour >> channel * CHANNEL_BITS
+        _draw_backdrop(lighting.ground, rays, tile_row, strip)
+        for line in range(TILE):
+            _finish_line(strip, line, rgb[tile_row * TILE + line])

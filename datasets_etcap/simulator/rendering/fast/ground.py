@@ -3,6 +3,7 @@
 The picture spans the whole plane: x lies at x / sqrt(x^2 + r^2), so texels are finest near the objects.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from datasets_etcap.simulator.rendering.fast.lanes import (
     store,
     where,
 )
-from datasets_etcap.simulator.rendering.fast.lights import Lights, incoming, map_place, shadow_map
+from datasets_etcap.simulator.rendering.fast.lights import MARGIN, Lights, incoming, map_place, shadow_map
 from datasets_etcap.simulator.rendering.fast.materials import bilinear_colour, pack, to_srgb
 from datasets_etcap.simulator.rendering.fast.vectors import Triple, add, blend, clamp, mix, row, scale
 from datasets_etcap.simulator.rendering.studio import EXPOSURE, FLOOR_ALBEDO, lamp_width
@@ -32,8 +33,10 @@ from datasets_etcap.simulator.scene import AMBIENT, Scene
 
 _SIZE = 512
 _FINE_RADIUS = 2.5  # metres
-_MAX_PENUMBRA = 12  # texels of a shadow map, either side of a shadow's edge
+_MAX_PENUMBRA = MARGIN  # texels of a shadow map, either side of a shadow's edge
 _MIN_PENUMBRA = 2.0  # less would show the map's texels
+_SUN_PENUMBRA = 4  # its texels are finer than the floor's
+_SHADOW_DEPTH = 0.95  # objects throw some light back into their shadows
 
 
 class Ground(NamedTuple):
@@ -70,13 +73,15 @@ def _soften(nearness: np.ndarray, plane: np.ndarray, spread: float, shadow: np.n
     """A light's shadow on the floor, blurred the more the higher the thing that casts it."""
     cover, penumbra, scratch = np.empty((3, *nearness.shape), np.float32)
     _find_cover(nearness, plane, spread, cover, penumbra)
-    reach = min(int(penumbra.max()) + 1, _MAX_PENUMBRA)
     if spread:
-        # The penumbra lies outside the cover too, so each texel takes the mean of the cover around it.
+        # A penumbra reaches outside the cover too, so each texel takes the mean of the cover around it.
+        reach = math.ceil(penumbra.max())
         widest = np.full_like(cover, reach)
         _blur(penumbra, widest, reach, scratch, penumbra)
         _blur(cover, widest, reach, scratch, shadow)
         penumbra /= shadow + np.float32(1e-6)
+    else:
+        reach = penumbra[:] = _SUN_PENUMBRA
     _blur(cover, penumbra, reach, scratch, shadow)
 
 
@@ -91,7 +96,7 @@ def _find_cover(
             gap = blocker - maximum(plane[0] * floats(lane_numbers() + x) + (plane[1] * y + plane[2]), 0.0)
             covered = where(gap > 0.0, 1.0, 0.0)
             store(cover, y * width + x, covered)
-            store(penumbra, y * width + x, covered * clamp(0.6 * spread * gap, _MIN_PENUMBRA, _MAX_PENUMBRA))
+            store(penumbra, y * width + x, covered * clamp(0.75 * spread * gap, _MIN_PENUMBRA, _MAX_PENUMBRA))
 
 
 @kernel
@@ -146,7 +151,9 @@ def _bake(ground: Ground, lights: Lights, shadows: np.ndarray, height: float) ->
             light = floats(ground.sky), floats(ground.sky), floats(ground.sky)
             for index in range(len(lights.positions)):
                 towards, arriving, _ = incoming(lights, index, point)
-                arriving *= maximum(towards[2], 0.0) * (1.0 - _shadow_at(lights, index, shadows, point))
+                arriving *= maximum(towards[2], 0.0) * (
+                    1.0 - _SHADOW_DEPTH * _shadow_at(lights, index, shadows, point)
+                )
                 light = add(light, scale(row(lights.powers, index), arriving))
             store(ground.texels, line * _SIZE + column, pack(to_srgb(scale(light, ground.albedo))))
 

@@ -16,7 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 WIDTH = 16
 Lanes = Any  # exists only in compiled code
 
-_INT = ir.IntType(32)
+_BYTE, _INT = ir.IntType(8), ir.IntType(32)
 
 
 class LanesType(types.Type):
@@ -203,10 +203,24 @@ def store_square(_: Any, array: Any, offset: Any, stride: Any, value: Any) -> An
         data, start, step, vector = values
         for row in range(0, WIDTH, 4):
             four = _shuffle(builder, vector, vector, range(row, row + 4))
-            builder.store(four, _pointer(context, builder, array, data, start, 4), align=4)
+            if array.dtype == types.uint8:
+                four = builder.trunc(four, ir.VectorType(_BYTE, 4))
+            builder.store(four, _pointer(context, builder, array, data, start, 4), align=1)
             start = builder.add(start, step)
 
     return types.void(array, types.intp, types.intp, value), lower
+
+
+@intrinsic
+def store_three_bytes(_: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Store the three low bytes of every lane, side by side."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
+        every = builder.bitcast(values[2], ir.VectorType(_BYTE, 4 * WIDTH))
+        kept = _shuffle(builder, every, every, [byte for byte in range(4 * WIDTH) if byte % 4 < 3])
+        builder.store(kept, _pointer(context, builder, array, *values[:2], 3 * WIDTH), align=1)
+
+    return types.void(array, types.intp, INTS), lower
 
 
 @intrinsic
@@ -226,6 +240,26 @@ def store_chosen(_: Any, array: Any, offset: Any, value: Any, flags: Any) -> Any
 
 
 @intrinsic
+def permute(_: Any, value: Any, order: Any) -> Any:
+    """Lane i of the result is lane `order[i]` of `value`."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        result = values[0]
+        for lane in map(_INT, range(WIDTH)):
+            picked = builder.extract_element(values[0], builder.extract_element(values[1], lane))
+            result = builder.insert_element(result, picked, lane)
+        return result
+
+    return value(value, INTS), lower
+
+
+class _VolatileLoad(ir.LoadInstr):
+    def descr(self, text: list[str]) -> None:
+        super().descr(text)
+        text[-1] = text[-1].replace("load", "load volatile", 1)
+
+
+@intrinsic
 def gather(_: Any, array: Any, offsets: Any, shift: Any) -> Any:
     """Four lanes values: the elements 0, 1, 2 and 3 places after each lane's `offsets + shift`.
 
@@ -234,13 +268,15 @@ def gather(_: Any, array: Any, offsets: Any, shift: Any) -> Any:
     result = types.UniTuple(_common(array.dtype), 4)
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        # Reading the offsets back from memory is quicker than taking them out of a register one by one.
+        spilled = cgutils.alloca_once(builder, _VECTORS[INTS])
+        builder.store(values[1], spilled)
+
         def run(lane: int) -> Any:
-            offset = builder.zext(
-                builder.load(cgutils.gep_inbounds(builder, spilled, 0, lane)), values[2].type
-            )
-            return builder.load(
-                _pointer(context, builder, array, values[0], builder.add(offset, values[2]), 4), align=4
-            )
+            offset = builder.load(builder.gep(builder.bitcast(spilled, _INT.as_pointer()), [_INT(lane)]))
+            offset.__class__ = _VolatileLoad  # llvmlite has no way to ask for one
+            start = builder.add(builder.zext(offset, values[2].type), values[2])
+            return builder.load(_pointer(context, builder, array, values[0], start, 4), align=4)
 
         def join(a: Any, b: Any) -> Any:
             return _shuffle(builder, a, b, range(2 * a.type.count))
@@ -248,14 +284,11 @@ def gather(_: Any, array: Any, offsets: Any, shift: Any) -> Any:
         def weave(a: Any, b: Any, picks: tuple[int, ...]) -> Any:
             return _shuffle(builder, a, b, [start + pick for start in range(0, WIDTH, 4) for pick in picks])
 
-        # Reading offsets back from memory beats extracting them; `store_atomic` is not needed, only volatility.
-        spilled = cgutils.alloca_once(builder, ir.ArrayType(_INT, WIDTH))
-        builder.store(values[1], builder.bitcast(spilled, _VECTORS[INTS].as_pointer()), align=4)
         rows = [join(join(run(k), run(k + 4)), join(run(k + 8), run(k + 12))) for k in range(4)]
         halves = [
-            [weave(*rows[k : k + 2], picks) for k in (0, 2)] for picks in ((0, 16, 1, 17), (2, 18, 3, 19))
+            [weave(rows[k], rows[k + 1], picks) for k in (0, 2)] for picks in ((0, 16, 1, 17), (2, 18, 3, 19))
         ]
-        columns = [weave(*half, picks) for half in halves for picks in ((0, 1, 16, 17), (2, 3, 18, 19))]
+        columns = [weave(a, b, picks) for a, b in halves for picks in ((0, 1, 16, 17), (2, 3, 18, 19))]
         return context.make_tuple(builder, result, columns)
 
     return result(array, INTS, types.intp), lower

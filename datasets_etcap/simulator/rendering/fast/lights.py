@@ -10,17 +10,21 @@ from datasets_etcap.simulator.rendering.fast.compiling import inlined, kernel
 from datasets_etcap.simulator.rendering.fast.lanes import (
     WIDTH,
     Lanes,
-    floats,
     floor,
     gather,
     ints,
-    load,
     maximum,
     sqrt,
     store_square,
     where,
 )
-from datasets_etcap.simulator.rendering.fast.raster import TILE, Canvas, new_canvas, rasterise, tile_offset
+from datasets_etcap.simulator.rendering.fast.raster import (
+    TILE,
+    Canvas,
+    centre_nearness,
+    new_canvas,
+    rasterise,
+)
 from datasets_etcap.simulator.rendering.fast.triangles import Triangles
 from datasets_etcap.simulator.rendering.fast.vectors import (
     Triple,
@@ -38,7 +42,7 @@ from datasets_etcap.simulator.world import look_at
 
 MARGIN = 16  # empty texels around a shadow map, which leave room for a penumbra
 _MAX_MAP_SIZE = 512  # a wide scene gets larger texels rather than a larger map
-_SUN_TEXEL, _LAMP_TEXEL = 0.004, 0.009  # metres; a shadow's edge on an object is three texels wide
+_SUN_TEXEL, _LAMP_TEXEL = 0.005, 0.013  # metres; a shadow's edge on an object is three texels wide
 _SUN_DISTANCE = 200.0  # a lamp this far away stands in for parallel light
 
 
@@ -103,9 +107,7 @@ def _copy_nearness(canvas: Canvas, target: np.ndarray) -> None:
     width = target.shape[1]
     for tile_row in range(canvas.touched.shape[0]):
         for tile_column in range(canvas.touched.shape[1]):
-            nearness = floats(0.0)
-            if canvas.touched[tile_row, tile_column]:
-                nearness = load(canvas.nearness, tile_offset(canvas, tile_row, tile_column))
+            nearness = centre_nearness(canvas, tile_row, tile_column)
             store_square(target, (tile_row * width + tile_column) * TILE, width, nearness)
 
 

@@ -68,7 +68,7 @@ def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
 
 
 def new_canvas(width: int, height: int, samples: int) -> Canvas:
-    tiles = (-(-height // TILE), -(-width // TILE))
+    tiles = (height // TILE, width // TILE)
     return Canvas(
         aligned_empty((*tiles, samples, WIDTH), np.float32),
         aligned_empty((*tiles, samples, WIDTH), np.int32),
@@ -87,6 +87,13 @@ def tile_pixels(tile_row: int, tile_column: int) -> tuple[Lanes, Lanes]:
 @inlined
 def tile_offset(canvas: Canvas, tile_row: int, tile_column: int) -> int:
     return (tile_row * canvas.faces.shape[1] + tile_column) * canvas.faces.shape[2] * WIDTH
+
+
+@inlined
+def centre_nearness(canvas: Canvas, tile_row: int, tile_column: int) -> Lanes:
+    if canvas.touched[tile_row, tile_column]:
+        return load(canvas.nearness, tile_offset(canvas, tile_row, tile_column))
+    return floats(0.0)
 
 
 @inlined

@@ -1,5 +1,6 @@
 """The fast renderer's Python side: what is kept for a scene, and how views are shared among threads."""
 
+import math
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,7 @@ from datasets_etcap.parallel import available_cores
 from datasets_etcap.simulator.camera import IMAGE_SIZE, camera_matrix
 from datasets_etcap.simulator.rendering.fast import frame
 from datasets_etcap.simulator.rendering.fast.ground import bake_ground
+from datasets_etcap.simulator.rendering.fast.lanes import WIDTH
 from datasets_etcap.simulator.rendering.fast.lights import bake_lights
 from datasets_etcap.simulator.rendering.fast.materials import collect_materials
 from datasets_etcap.simulator.rendering.fast.raster import SAMPLES, new_canvas, rasterise
@@ -28,6 +30,15 @@ def thread_count() -> int:
     return available_cores()
 
 
+def _padded_shape(count: int, size: int) -> tuple[int, int, int]:
+    padded = math.ceil(size / WIDTH) * WIDTH
+    return count, padded, padded
+
+
+def _crop(pictures: np.ndarray, size: int) -> np.ndarray:
+    return np.ascontiguousarray(pictures[:, :size, :size])
+
+
 class FastRenderer:
     """Draws one scene. Threads may share it, and it survives a fork: a call leaves no thread behind."""
 
@@ -43,40 +54,40 @@ class FastRenderer:
             self._lighting = Lighting(
                 collect_materials(self._surfaces), lights, bake_ground(self.scene, lights)
             )
-        shape = (len(cameras), size, size)
-        views = Views(
-            np.empty((*shape, 3), np.uint8),
-            np.zeros(shape, np.uint8),
-            np.empty(shape, np.float32) if depth else None,
-        )
-        self._draw(cameras, views.segmentation, views.rgb, views.depth)
-        return views
+        shape = _padded_shape(len(cameras), size)
+        rgb, labels = np.empty((*shape, 3), np.uint8), np.zeros(shape, np.uint8)
+        depths = np.empty(shape, np.float32) if depth else None
+        self._draw(cameras, size, labels, rgb, depths)
+        return Views(_crop(rgb, size), _crop(labels, size), None if depths is None else _crop(depths, size))
 
     def segment(self, poses: Poses, size: int = IMAGE_SIZE) -> np.ndarray:
         cameras = check_cameras(poses, size)
-        labels = np.zeros((len(cameras), size, size), np.uint8)
-        self._draw(cameras, labels, None, None)
-        return labels
+        labels = np.zeros(_padded_shape(len(cameras), size), np.uint8)
+        self._draw(cameras, size, labels, None, None)
+        return _crop(labels, size)
 
     def _draw(
-        self, poses: np.ndarray, labels: np.ndarray, rgb: np.ndarray | None, depth: np.ndarray | None
+        self,
+        poses: np.ndarray,
+        size: int,
+        labels: np.ndarray,
+        rgb: np.ndarray | None,
+        depths: np.ndarray | None,
     ) -> None:
-        size = labels.shape[1]
         matrices, rays = self._cameras(poses, size)
         n_threads = max(1, min(thread_count(), len(poses) // _MIN_VIEWS_PER_THREAD))
 
         # One thread draws the whole of a view, so the thread count cannot change a pixel.
         def draw_share(first: int) -> None:
-            canvas = new_canvas(size, size, 1 if rgb is None else SAMPLES)
-            strip = frame.new_strip(canvas)
+            canvas = new_canvas(labels.shape[2], labels.shape[1], 1 if rgb is None else SAMPLES)
+            strip = None if rgb is None else frame.new_strip(canvas)
             for view in range(first, len(poses), n_threads):
                 rasterise(self._triangles, matrices[view], canvas)
-                frame.draw_labels(self._triangles, canvas, rays[view], strip, labels[view])
+                frame.draw_labels(self._triangles, canvas, rays[view], labels[view])
                 if rgb is not None:
-                    rows = rgb[view].reshape(size, -1)
-                    frame.draw_colours(self._triangles, self._lighting, canvas, rays[view], strip, rows)
-                if depth is not None:
-                    frame.draw_depth(canvas, rays[view], strip, depth[view])
+                    frame.draw_colours(self._triangles, self._lighting, canvas, rays[view], strip, rgb[view])
+                if depths is not None:
+                    frame.draw_depth(canvas, rays[view], depths[view])
 
         if n_threads == 1:
             draw_share(0)

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from datasets_etcap.simulator.rendering.fast.compiling import inlined
 from datasets_etcap.simulator.rendering.fast.ground import Ground
 from datasets_etcap.simulator.rendering.fast.lanes import (
@@ -42,8 +40,8 @@ from datasets_etcap.simulator.rendering.fast.vectors import (
 
 _DIELECTRIC_REFLECTANCE = 0.04
 _MIN_ROUGHNESS = 0.3  # lamps are points here, so a smoother surface would sparkle
-_METAL_DIFFUSE = 0.4  # stands in for the surroundings that a metal would mirror
-_BOUNCE_UP, _BOUNCE_DOWN = 0.1, 0.7  # shares of the floor's radiance that reach surfaces facing up and down
+_METAL_DIFFUSE = 0.25  # stands in for the surroundings that a metal would mirror
+_BOUNCE_UP, _BOUNCE_DOWN = 0.08, 0.75  # shares of the floor's radiance that reach surfaces facing up and down
 
 
 class Lighting(NamedTuple):
@@ -86,7 +84,11 @@ def _radiance(
     roughness, metallic = maximum(finish[0], _MIN_ROUGHNESS), finish[1]
     alpha_squared = (roughness * roughness) * (roughness * roughness)
     diffuse = _ambient(lighting.ground, normal[2])
-    glossy = _ambient(lighting.ground, 2.0 * dot(normal, view) * normal[2] - view[2])
+    facing = clamp(dot(normal, view), 0.0, 1.0)
+    mirrored = _ambient(lighting.ground, clamp((2.0 * facing * normal[2] - view[2]) / roughness, -1.0, 1.0))
+    grazing = (1.0 - facing) * (1.0 - facing)
+    sheen = scale(mirrored, grazing * grazing * (1.0 - roughness) * (1.0 - metallic))
+    glossy = mirrored
     for index in range(len(lights.positions)):
         towards, arriving, depth = incoming(lights, index, point)
         cosine = dot(normal, towards)
@@ -102,7 +104,7 @@ def _radiance(
     plain = floats(_DIELECTRIC_REFLECTANCE)
     matte = scale(albedo, (1.0 - _DIELECTRIC_REFLECTANCE) * (1.0 - metallic) + _METAL_DIFFUSE * metallic)
     mirror = blend((plain, plain, plain), scale(albedo, 1.0 - _METAL_DIFFUSE), metallic)
-    return add(multiply(matte, diffuse), multiply(mirror, glossy))
+    return add(add(multiply(matte, diffuse), multiply(mirror, glossy)), sheen)
 
 
 @inlined
