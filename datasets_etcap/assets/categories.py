@@ -1,9 +1,11 @@
 """ET-Cap's 57 categories: their sizes, frequencies and everyday names."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 Measure = Literal["horizontal", "horizontal_capped", "longest", "width"]
 MAX_MODELS_PER_PLACING_CATEGORY = 1000
+MAX_CAPPED_HEIGHT = 2.0
 
 
 class Category(NamedTuple):
@@ -17,6 +19,17 @@ class Category(NamedTuple):
     @property
     def weight(self) -> int:
         return self.models if self.is_base else min(self.models, MAX_MODELS_PER_PLACING_CATEGORY)
+
+    def scale(self, extents: Sequence[float]) -> float:
+        """The factor that brings an upright object with these x, y and z extents to the category's size."""
+        x, y, z = extents
+        measured = {
+            "horizontal": max(x, y),
+            "horizontal_capped": max(x, y, z * self.size / MAX_CAPPED_HEIGHT),
+            "longest": max(x, y, z),
+            "width": x,
+        }[self.measure]
+        return self.size / max(float(measured), 1e-30)
 
 
 _Row = tuple[str, float, Measure, int, str]
