@@ -55,10 +55,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _user_can_mend(error: Exception) -> bool:
     # Imported here because `cabot --help` should load none of the other packages.
-    import etcap_metrics
     from datasets_etcap.errors import InputError
+    from etcap_metrics.scores import ScoreInputError
 
-    return isinstance(error, (OSError, InputError, getattr(etcap_metrics, "ScoreInputError", InputError)))
+    return isinstance(error, (OSError, InputError, ScoreInputError))
 
 
 def _one_line(error: Exception) -> str:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from explore_and_tell.resources import DEFAULT_MODEL
+from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL
 
 
 def add_assets(parser: argparse.ArgumentParser) -> None:
@@ -24,13 +24,23 @@ def add_renderer(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--renderer", choices=("fast", "kubric"), default="fast", help="default: fast")
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
+def add_model(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
     parser.add_argument(
         "--model",
         type=Path,
         default=DEFAULT_MODEL,
         metavar="DIR",
         help="a CaBOT checkpoint's folder (default: the one that ships with the package)",
+    )
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=DEFAULT_DATA,
+        metavar="DIR",
+        help="a dataset's folder (default: the one that ships with the package)",
     )
 
 

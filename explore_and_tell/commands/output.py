@@ -1,5 +1,6 @@
-"""What a command hands back to be printed."""
+"""What a command prints: its result, and its progress on the way."""
 
+import sys
 from typing import Any, NamedTuple
 
 
@@ -10,3 +11,9 @@ class Output(NamedTuple):
 
 # For all but the first process under `accelerate launch`.
 SILENT = Output({}, "")
+
+
+def report_progress(stage: str) -> None:
+    """For a stage of a few seconds. Only to a terminal, so that a log holds nothing but an error."""
+    if sys.stderr.isatty():
+        print(f"{stage}...", file=sys.stderr, flush=True)

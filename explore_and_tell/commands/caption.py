@@ -1,0 +1,40 @@
+"""Write one paragraph from your own views of a scene."""
+
+import argparse
+from pathlib import Path
+
+from explore_and_tell.commands import options
+from explore_and_tell.commands.output import Output, report_progress
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "images",
+        nargs="+",
+        type=Path,
+        metavar="IMAGE",
+        help="1 to 13 views of one scene, in any colour mode; each at most 120 megapixels and 256 MB",
+    )
+    options.add_model(parser)
+
+
+def run(args: argparse.Namespace) -> Output:
+    import numpy as np
+
+    from datasets_etcap.errors import InputError
+    from datasets_etcap.simulator.world import MAX_VIEWS
+    from explore_and_tell.checkpoint import check_checkpoint, load_cabot
+    from explore_and_tell.pictures import read_picture
+
+    if len(args.images) > MAX_VIEWS:
+        raise InputError(
+            f"{len(args.images)} pictures are more than the limit of {MAX_VIEWS} views of a scene"
+        )
+    check_checkpoint(args.model)
+    pictures = [np.asarray(read_picture(path)) for path in args.images]
+
+    report_progress("Loading CaBOT")
+    from explore_and_tell.agents.cabot import CabotCaptioner
+
+    (paragraph,) = CabotCaptioner(*load_cabot(args.model)).describe([pictures])
+    return Output({"paragraph": paragraph, "images": [str(path) for path in args.images]}, paragraph)

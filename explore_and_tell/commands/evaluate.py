@@ -1,0 +1,119 @@
+"""Run closed-loop episodes on a split, and report the paper's scores and the grounded ones."""
+
+import argparse
+import re
+from pathlib import Path
+
+from explore_and_tell.commands import options
+from explore_and_tell.commands.output import SILENT, Output
+from explore_and_tell.evaluation.settings import BATCH_SIZE, CAPTIONERS, EXTRA_METRICS, NAVIGATORS, Settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    count = options.positive_int
+    parser.add_argument(
+        "--split", required=True, metavar="NAME", help="such as validation, test or test_common"
+    )
+    parser.add_argument("--limit", type=count, metavar="N", help="N episodes, spread evenly over the scenes")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: a folder under runs/evaluate")
+    options.add_data(parser)
+    options.add_assets(parser)
+    options.add_episode_rules(parser)
+    options.add_renderer(parser)
+
+    agent = parser.add_argument_group("the agent")
+    options.add_model(agent)
+    agent.add_argument("--navigator", choices=NAVIGATORS, help="default: your agent's, or else cabot")
+    agent.add_argument("--captioner", choices=CAPTIONERS, help="default: your agent's, or else cabot")
+    agent.add_argument("--agent", metavar="module:Class", help="your own Navigator, Captioner or both")
+    agent.add_argument(
+        "--patience",
+        type=count,
+        default=Settings.patience,
+        metavar="N",
+        help="the joint navigator stops after N views that change nothing (default: %(default)s)",
+    )
+    agent.add_argument(
+        "--upper-bound",
+        action="store_true",
+        help="the paper's Table 6: end each flight where CIDEr against the references peaks",
+    )
+
+    scores = parser.add_argument_group("the scores")
+    scores.add_argument(
+        "--also",
+        type=_extra_metrics,
+        default=(),
+        metavar="a,b",
+        help=f"add any of {', '.join(EXTRA_METRICS)}",
+    )
+    scores.add_argument(
+        "--is-encoder", metavar="NAME", help="the image encoder of IS (default: CLIP ViT-B/32)"
+    )
+
+    speed = parser.add_argument_group("speed")
+    speed.add_argument(
+        "--batch-size", type=count, default=BATCH_SIZE, metavar="N", help="default: %(default)s episodes"
+    )
+    speed.add_argument(
+        "--workers", type=count, metavar="N", help="processes (default: one per core, up to 8)"
+    )
+    speed.add_argument("--device", default="cpu", help="for CaBOT, such as cuda (default: cpu)")
+
+
+def run(args: argparse.Namespace) -> Output:
+    from explore_and_tell.evaluation.evaluate import evaluate
+    from explore_and_tell.evaluation.tables import report_as_markdown
+
+    settings = Settings(
+        split=args.split,
+        data=args.data,
+        model=args.model,
+        limit=args.limit,
+        rules=args.rules,
+        start=args.start,
+        renderer=args.renderer,
+        assets=tuple(args.assets or ()),
+        patience=args.patience,
+        upper_bound=args.upper_bound,
+        device=args.device,
+        **_halves(args),
+    )
+    out = args.out or Path("runs/evaluate") / _run_name(settings)
+    report = evaluate(settings, out, args.batch_size, args.workers, args.also, args.is_encoder)
+    if report is None:
+        return SILENT
+    text = f"{report_as_markdown(report)}\nreport.md, report.json and episodes.jsonl are in {out}"
+    return Output(report | {"out": str(out)}, text)
+
+
+def _halves(args: argparse.Namespace) -> dict[str, str]:
+    """An option that names a half wins; then the user's agent, for the halves that it has; then CaBOT."""
+    from datasets_etcap.errors import InputError
+    from explore_and_tell.agents.custom import find_agent
+    from explore_and_tell.agents.interfaces import AnyNavigator, Captioner
+
+    agent = find_agent(args.agent) if args.agent else object
+    halves = {
+        "navigator": args.navigator or (args.agent if issubclass(agent, AnyNavigator) else "cabot"),
+        "captioner": args.captioner or (args.agent if issubclass(agent, Captioner) else "cabot"),
+    }
+    if args.agent and args.agent not in halves.values():
+        raise InputError(f"{args.agent}: would not be used, as --navigator or --captioner takes its place")
+    return halves
+
+
+def _run_name(settings: Settings) -> str:
+    parts = [settings.split, settings.navigator, settings.captioner]
+    for name in ("rules", "start", "renderer"):
+        if getattr(settings, name) != getattr(Settings, name):
+            parts.append(getattr(settings, name))
+    parts += ["upper_bound"] * settings.upper_bound + [f"limit{settings.limit}"] * bool(settings.limit)
+    return "-".join(re.sub(r"\W", "_", part.rpartition(":")[2]) for part in parts)
+
+
+def _extra_metrics(text: str) -> tuple[str, ...]:
+    names = tuple(name.strip().lower() for name in text.split(",") if name.strip())
+    if unknown := [name for name in names if name not in EXTRA_METRICS]:
+        raise argparse.ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(EXTRA_METRICS)}")
+    return names

@@ -1,0 +1,127 @@
+"""Watch CaBOT fly around a scene and describe it."""
+
+import argparse
+import textwrap
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from explore_and_tell.commands import options
+from explore_and_tell.commands.output import Output, report_progress
+
+if TYPE_CHECKING:
+    from explore_and_tell.episode import Episode, Task
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    scene = parser.add_mutually_exclusive_group()
+    scene.add_argument(
+        "--seed", type=options.non_negative_int, metavar="N", help="of a new scene (default: 0)"
+    )
+    scene.add_argument("--scene", type=Path, metavar="FILE", help="a scene.json to explore instead")
+    options.add_assets(parser)
+    options.add_model(parser)
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("runs/explore"),
+        metavar="DIR",
+        help="for episode.gif, episode.json and scene.json (default: runs/explore)",
+    )
+    options.add_episode_rules(parser)
+    options.add_renderer(parser)
+
+
+def run(args: argparse.Namespace) -> Output:
+    from explore_and_tell.checkpoint import check_checkpoint, load_cabot
+    from explore_and_tell.episode_file import episode_record
+    from explore_and_tell.runner import run_episodes
+    from explore_and_tell.wording import object_in_words
+
+    # What can fail quickly comes before the seconds that importing torch takes.
+    check_checkpoint(args.model)
+    task = _set_task(args)
+    args.out.mkdir(parents=True, exist_ok=True)
+
+    report_progress("Loading CaBOT")
+    from explore_and_tell.agents.cabot import CabotCaptioner, CabotNavigator
+
+    model, processor = load_cabot(args.model)
+    report_progress("Flying")
+    (episode,) = run_episodes([task], CabotNavigator(model.navigator, processor), args.rules, args.renderer)
+    (paragraph,) = CabotCaptioner(model, processor).describe([episode.pictures])
+    files = _save(args.out, task, episode, paragraph)
+
+    objects = [
+        {
+            "category": item.category,
+            "colour": item.asset.appearance.colour,
+            "description": object_in_words(item),
+            "source": item.asset.source,
+            "largest_area": max(areas[index] for areas in episode.areas),
+        }
+        for index, item in enumerate(task.scene.objects)
+    ]
+    data = episode_record(episode, paragraph) | {"objects": objects, "files": files}
+    return Output(data, _in_words(data))
+
+
+def _set_task(args: argparse.Namespace) -> "Task":
+    import numpy as np
+
+    from datasets_etcap.assets.library import AssetLibrary
+    from datasets_etcap.simulator.occupancy import Occupancy
+    from datasets_etcap.simulator.scene_file import load_scene, scene_to_json
+    from datasets_etcap.simulator.starts import evaluation_start, random_start
+    from explore_and_tell.episode import Task
+
+    sources = options.asset_sources(args)
+    library = AssetLibrary(sources)
+    if args.scene:
+        scene = load_scene(args.scene, library)
+    else:
+        from datasets_etcap.simulator.compose import random_scene
+
+        report_progress("Dropping objects")
+        # Built-in objects are of categories that the checkpoint knows, but none that it has seen.
+        scene = random_scene(args.seed or 0, library, "held_out" if sources == ("builtin",) else "any")
+    # The start follows from the scene, so that its file gives the same flight again.
+    rng = np.random.default_rng(zlib.crc32(scene_to_json(scene).encode()))
+    return Task(scene, evaluation_start(random_start(rng, Occupancy(scene)), args.rules, args.start, rng))
+
+
+def _save(folder: Path, task: "Task", episode: "Episode", paragraph: str) -> dict[str, str]:
+    from datasets_etcap.files import atomic_path
+    from datasets_etcap.simulator.scene_file import save_scene
+    from explore_and_tell.drawing.animation import save_gif
+    from explore_and_tell.episode_file import save_episode
+
+    paths = {
+        "gif": folder / "episode.gif",
+        "episode": folder / "episode.json",
+        "scene": folder / "scene.json",
+    }
+    # None replaces an earlier run's file until all three are written.
+    with atomic_path(paths["scene"]) as scene_path, atomic_path(paths["episode"]) as episode_path:
+        save_scene(task.scene, scene_path)
+        save_episode(episode_path, episode, paragraph)
+        save_gif(paths["gif"], task.scene, episode, paragraph)
+    return {name: str(path) for name, path in paths.items()}
+
+
+def _in_words(data: dict[str, Any]) -> str:
+    views = len(data["poses"])
+    return "\n".join(
+        [
+            f"After {views} view{'s' * (views > 1)} under the {data['rules']} rules, CaBOT says:",
+            textwrap.fill(data["paragraph"], 100, initial_indent="  ", subsequent_indent="  "),
+            "",
+            "The scene really holds:",
+            *(
+                f"  - {item['description']}{'' if item['largest_area'] else ' (never in view)'}"
+                for item in data["objects"]
+            ),
+            "",
+            f"Watch the flight in {data['files']['gif']}; episode.json and scene.json lie beside it.",
+        ]
+    )

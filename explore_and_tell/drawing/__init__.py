@@ -1,0 +1,1 @@
+"""Pictures of an episode: the top-down map and the animation of a flight."""

@@ -1,0 +1,79 @@
+"""A flight as an animated GIF: the agent's view, the map, a filmstrip, and at the end the paragraph."""
+
+import textwrap
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from datasets_etcap.files import atomic_path
+from datasets_etcap.simulator.scene import Scene
+from datasets_etcap.simulator.world import MAX_VIEWS
+from explore_and_tell.drawing.map import ACCENT, INK, WHITE, draw_map, reach_of
+from explore_and_tell.episode import Episode
+from explore_and_tell.wording import action_in_words
+
+PANEL = 384
+MARGIN = 16
+WIDTH = 2 * PANEL + 3 * MARGIN
+THUMBNAIL_PITCH = (WIDTH - 2 * MARGIN + 5) // MAX_VIEWS
+THUMBNAIL = THUMBNAIL_PITCH - 5
+PANELS_TOP = 40
+FILMSTRIP_TOP = PANELS_TOP + PANEL + 12
+TEXT_TOP = FILMSTRIP_TOP + THUMBNAIL + 14
+LINE_HEIGHT = 24
+LINE_LETTERS = 92
+MUTED = (100, 116, 139)
+EMPTY = (241, 245, 249)
+STEP_MILLISECONDS = 900
+ENDING_MILLISECONDS = 7000
+
+
+def save_gif(path: str | Path, scene: Scene, episode: Episode, paragraph: str) -> None:
+    lines = textwrap.wrap(paragraph, LINE_LETTERS, max_lines=8) or ["(no paragraph)"]
+    height = TEXT_TOP + LINE_HEIGHT * len(lines) + MARGIN
+    reach = reach_of(scene, episode.poses)
+    frames = []
+    for view in range(len(episode.poses)):
+        frame = _draw_view(episode, view, draw_map(scene, episode.poses[: view + 1], PANEL, reach), height)
+        if view < len(episode.actions):
+            frames.append(_with_text(frame, [f"Next: {action_in_words(episode.actions[view])}"], MUTED))
+    frames.append(_with_text(frame, lines, INK))
+
+    first, *rest = (frame.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1) for frame in frames)
+    durations = [STEP_MILLISECONDS] * len(rest) + [ENDING_MILLISECONDS]
+    with atomic_path(path) as scratch:
+        first.save(scratch, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def _draw_view(episode: Episode, view: int, overhead: Image.Image, height: int) -> Image.Image:
+    frame = Image.new("RGB", (WIDTH, height), WHITE)
+    draw, font = ImageDraw.Draw(frame), ImageFont.load_default(16)
+    pictures = [Image.fromarray(picture) for picture in episode.pictures[: view + 1]]
+    panels = {
+        f"What the agent sees: view {view + 1}": pictures[-1].resize(
+            (PANEL, PANEL), Image.Resampling.LANCZOS
+        ),
+        "Its path from above (hidden from the agent)": overhead,
+    }
+    for column, (title, panel) in enumerate(panels.items()):
+        left = MARGIN + column * (PANEL + MARGIN)
+        draw.text((left, PANELS_TOP - 10), title, fill=INK, font=font, anchor="ls")
+        frame.paste(panel, (left, PANELS_TOP))
+
+    for slot in range(MAX_VIEWS):
+        left = MARGIN + slot * THUMBNAIL_PITCH
+        box = (left, FILMSTRIP_TOP, left + THUMBNAIL - 1, FILMSTRIP_TOP + THUMBNAIL - 1)
+        draw.rectangle(box, fill=EMPTY)
+        if slot <= view:
+            frame.paste(pictures[slot].resize((THUMBNAIL, THUMBNAIL)), box[:2])
+        if slot == view:
+            draw.rectangle(box, outline=ACCENT, width=2)
+    return frame
+
+
+def _with_text(frame: Image.Image, lines: list[str], colour: tuple[int, int, int]) -> Image.Image:
+    frame = frame.copy()
+    draw, font = ImageDraw.Draw(frame), ImageFont.load_default(17)
+    for row, line in enumerate(lines):
+        draw.text((MARGIN, TEXT_TOP + row * LINE_HEIGHT), line, fill=colour, font=font)
+    return frame

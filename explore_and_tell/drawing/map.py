@@ -1,0 +1,77 @@
+"""The scene from above, with a flight's path and heading."""
+
+import math
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+from PIL import Image, ImageDraw, ImageFont
+
+from datasets_etcap.simulator.camera import FIELD_OF_VIEW
+from datasets_etcap.simulator.rendering import open_renderer
+from datasets_etcap.simulator.scene import Scene
+from datasets_etcap.simulator.world import Pose
+
+ACCENT = (234, 88, 12)
+INK = (30, 41, 59)
+WHITE = (255, 255, 255)
+WHOLE_GRID = 4.5  # metres from the centre to the map's edge, with room for a marker on the last cell
+_OVERSAMPLING = 2  # Pillow draws no smooth lines, so the map is drawn larger and reduced
+_GAZE_LENGTH = 1.3
+
+_overheads: WeakKeyDictionary[Scene, dict[tuple[int, float], Image.Image]] = WeakKeyDictionary()
+
+
+def draw_map(scene: Scene, poses: Sequence[Pose], size: int = 384, reach: float = WHOLE_GRID) -> Image.Image:
+    """+x is to the right and +y up. The first pose is the start and the last the camera's present one."""
+    side = size * _OVERSAMPLING
+    cached = _overheads.setdefault(scene, {})
+    if (side, reach) not in cached:
+        cached[side, reach] = _overhead(scene, side, reach)
+    picture = cached[side, reach].copy()
+    if poses:
+        _draw_flight(ImageDraw.Draw(picture, "RGBA"), poses, side, reach)
+    return picture.reduce(_OVERSAMPLING)
+
+
+def reach_of(scene: Scene, poses: Sequence[Pose]) -> float:
+    """The smallest `reach` that shows the scene and a whole flight with a margin."""
+    farthest = max(*scene.extents[:2], *(abs(value) for pose in poses for value in (pose.x, pose.y)))
+    return max(2.0, float(farthest) + 0.5)
+
+
+def _overhead(scene: Scene, side: int, reach: float) -> Image.Image:
+    height = scene.floor_height + reach / math.tan(math.radians(FIELD_OF_VIEW / 2))
+    views = open_renderer(scene).render([Pose(0.0, 0.0, height, 90.0, -90.0)], size=side)
+    picture = Image.fromarray(views.rgb[0])
+
+    floor = Image.blend(picture, Image.new("RGB", picture.size, WHITE), 0.6)
+    draw = ImageDraw.Draw(floor, "RGBA")
+    for metres in range(-int(reach), int(reach) + 1):
+        at, _ = _pixel(metres, 0, side, reach)
+        draw.line([(at, 0), (at, side)], fill=(*INK, 28), width=_OVERSAMPLING)
+        draw.line([(0, at), (side, at)], fill=(*INK, 28), width=_OVERSAMPLING)
+    return Image.composite(picture, floor, Image.fromarray(views.segmentation[0] > 0))
+
+
+def _draw_flight(draw: ImageDraw.ImageDraw, poses: Sequence[Pose], side: int, reach: float) -> None:
+    unit = side / 128
+    points = [_pixel(pose.x, pose.y, side, reach) for pose in poses]
+    (x, y), now = points[-1], poses[-1]
+
+    gaze = _GAZE_LENGTH * side / (2 * reach)
+    left_edge, right_edge = -now.heading - FIELD_OF_VIEW / 2, -now.heading + FIELD_OF_VIEW / 2
+    draw.pieslice((x - gaze, y - gaze, x + gaze, y + gaze), left_edge, right_edge, fill=(*ACCENT, 70))
+    draw.line(points, fill=ACCENT, width=round(0.9 * unit), joint="curve")
+    for point in points[1:-1]:
+        draw.circle(point, 1.2 * unit, fill=ACCENT)
+    draw.circle(points[0], 1.8 * unit, fill=WHITE, outline=INK, width=round(0.6 * unit))
+    draw.circle((x, y), 2.3 * unit, fill=ACCENT, outline=WHITE, width=round(0.6 * unit))
+
+    font = ImageFont.load_default(4.4 * unit)
+    baseline = side - 2.5 * unit
+    draw.text((3 * unit, baseline), "1 m squares", fill=INK, font=font, anchor="ls")
+    draw.text((side - 3 * unit, baseline), f"height {now.z:.1f} m", fill=INK, font=font, anchor="rs")
+
+
+def _pixel(x: float, y: float, side: int, reach: float) -> tuple[float, float]:
+    return side * (1 + x / reach) / 2, side * (1 - y / reach) / 2

@@ -1,0 +1,60 @@
+"""What an episode sets out from, and what happened in it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from datasets_etcap.simulator.scene import Scene
+from datasets_etcap.simulator.world import Action, Pose
+
+FOUND_COVERAGE = 0.02
+
+
+def finds_objects(last_areas: Iterable[int], size: int) -> bool:
+    """Whether the objects cover at least 2% of an episode's last view."""
+    return sum(last_areas) >= FOUND_COVERAGE * size**2
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A scene and a start. Only privileged navigators ever see one."""
+
+    scene: Scene
+    start: Pose
+    oracle_poses: Sequence[Pose] = ()  # the path that the oracle follows, the start included
+
+
+@dataclass(eq=False)
+class Episode:
+    """One pose, picture and row of areas per view, the start included.
+
+    `actions[i]` was commanded at view `i`. The last is the stop, unless the views ran out first.
+    """
+
+    rules: str
+    renderer: str
+    size: int  # of the square pictures, in pixels
+    poses: list[Pose] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
+    pictures: list[np.ndarray] = field(default_factory=list)  # (size, size, 3) uint8, read-only
+    areas: list[list[int]] = field(default_factory=list)  # visible pixels of each object, the base first
+
+    @property
+    def stopped(self) -> bool:
+        return bool(self.actions) and self.actions[-1].is_stop
+
+    @property
+    def found_objects(self) -> bool:
+        return finds_objects(self.areas[-1], self.size)
+
+    def category_areas(self, scene: Scene) -> list[dict[str, int]]:
+        """For each view, the pixels of every visible category, as segmentation similarity counts them."""
+        views = []
+        for areas in self.areas:
+            by_category: dict[str, int] = {}
+            for item, area in zip(scene.objects, areas, strict=True):
+                if area:
+                    by_category[item.category] = by_category.get(item.category, 0) + area
+            views.append(by_category)
+        return views

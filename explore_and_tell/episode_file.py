@@ -1,0 +1,72 @@
+"""episode.json: a flight and its paragraph. The pictures are not stored; the scene and poses give them."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from datasets_etcap.errors import InputError, check_format_version
+from datasets_etcap.files import write_text
+from datasets_etcap.simulator.movement import as_action, as_pose
+from explore_and_tell.episode import Episode
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1_000_000
+
+
+class StoredEpisode(NamedTuple):
+    episode: Episode  # without pictures
+    paragraph: str
+
+
+def episode_record(episode: Episode, paragraph: str) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "paragraph": paragraph,
+        "rules": episode.rules,
+        "renderer": episode.renderer,
+        "size": episode.size,
+        "poses": [list(pose) for pose in episode.poses],
+        "actions": [list(action) for action in episode.actions],
+        "areas": episode.areas,
+    }
+
+
+def save_episode(path: str | Path, episode: Episode, paragraph: str) -> None:
+    fields = (f'  "{key}": {json.dumps(value)}' for key, value in episode_record(episode, paragraph).items())
+    write_text(path, "{\n" + ",\n".join(fields) + "\n}\n")
+
+
+def load_episode(path: str | Path) -> StoredEpisode:
+    path = Path(path)
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES / 1e6:g} MB for an episode")
+    try:
+        record = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON ({error})") from error
+    if not isinstance(record, dict):
+        raise InputError(f"{path}: not an episode file")
+    check_format_version(record.get("format_version"), FORMAT_VERSION, str(path))
+    try:
+        return _from_record(record)
+    except KeyError as error:
+        raise InputError(f"{path}: has no {error}") from error
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{path}: damaged episode ({error})") from error
+
+
+def _from_record(record: dict[str, Any]) -> StoredEpisode:
+    episode = Episode(
+        rules=str(record["rules"]),
+        renderer=str(record["renderer"]),
+        size=int(record["size"]),
+        poses=[as_pose(row) for row in record["poses"]],
+        actions=[as_action(row) for row in record["actions"]],
+        areas=[[int(area) for area in row] for row in record["areas"]],
+    )
+    views = len(episode.poses)
+    if not views or len(episode.areas) != views or len(episode.actions) not in (views - 1, views):
+        raise ValueError(
+            f"{views} poses, {len(episode.actions)} actions and {len(episode.areas)} rows of areas"
+        )
+    return StoredEpisode(episode, str(record["paragraph"]))

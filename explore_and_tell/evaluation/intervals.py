@@ -1,0 +1,46 @@
+"""95% intervals by a bootstrap over scenes: a scene's episodes are alike, so they are drawn together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from etcap_metrics import GROUNDING_METRICS, Scores, pool_counts
+from etcap_metrics.caption.bleu import bleu_from_counts
+
+DRAWS = 1000
+Interval = tuple[float, float]
+
+
+def estimate(
+    scores: Scores, names: Sequence[str], scene_ids: Sequence[str], bleu_counts: np.ndarray
+) -> tuple[dict[str, float], dict[str, Interval]]:
+    """The named scores, pooled from the samples, and their intervals. A single scene gives no interval.
+
+    `bleu_counts` has a column for each sample.
+    """
+    scenes, scene_of_row = np.unique(scene_ids, return_inverse=True)
+    draws = np.random.default_rng(0).multinomial(len(scenes), [1 / len(scenes)] * len(scenes), DRAWS)
+    weights = np.vstack([np.ones(len(scenes)), draws])  # the first is the data as it is
+
+    def totals(values: Sequence[float] | np.ndarray) -> np.ndarray:
+        return (weights * np.bincount(scene_of_row, values)).sum(axis=1)
+
+    sums = {key: totals([sample[key] for sample in scores.samples]) for key in scores.samples[0]}
+    episodes = totals(np.ones(len(scene_ids)))
+    drawn = {name: sums[name] / episodes for name in names if name in sums}
+    for order, values in enumerate(bleu_from_counts(np.array([totals(row) for row in bleu_counts])), 1):
+        drawn[f"bleu{order}"] = values
+    if GROUNDING_METRICS[0] in drawn:
+        pooled = [pool_counts([{key: sums[key][draw] for key in sums}]) for draw in range(len(weights))]
+        drawn |= {name: np.array([each[name] for each in pooled]) for name in GROUNDING_METRICS}
+    if "meteor" in drawn:
+        # Only Java can pool METEOR, so the interval is that of the episodes' mean, moved to the pooled score.
+        drawn["meteor"] += scores.scores["meteor"] - drawn["meteor"][0]
+
+    points = {name: float(values[0]) for name, values in drawn.items()}
+    return points, {name: _middle_95(values[1:]) for name, values in drawn.items() if len(scenes) > 1}
+
+
+def _middle_95(values: np.ndarray) -> Interval:
+    low, high = np.percentile(values, [2.5, 97.5])
+    return float(low), float(high)

@@ -1,0 +1,36 @@
+"""Finished batches, kept on disk so that an interrupted evaluation resumes."""
+
+import hashlib
+import json
+import shutil
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from datasets_etcap.files import write_text
+from explore_and_tell.evaluation.selection import EpisodeKey
+from explore_and_tell.evaluation.worker import Outcome
+
+
+class Progress:
+    """Each provenance has a folder of its own, so results of other settings or weights are never taken up."""
+
+    def __init__(self, out: Path, provenance: Mapping[str, Any]) -> None:
+        fingerprint = hashlib.sha256(json.dumps(provenance, sort_keys=True).encode()).hexdigest()
+        self.folder = out / f"unfinished-{fingerprint[:12]}"
+
+    def load(self) -> dict[EpisodeKey, Outcome]:
+        outcomes = {}
+        for path in sorted(self.folder.glob("batch-*.json")):
+            try:
+                outcomes |= {EpisodeKey(*key): Outcome(*row) for key, row in json.loads(path.read_bytes())}
+            except (ValueError, TypeError):
+                continue  # as after a power cut; its episodes are flown again
+        return outcomes
+
+    def save(self, outcomes: Mapping[EpisodeKey, Outcome]) -> None:
+        write_text(self.folder / f"batch-{uuid.uuid4().hex}.json", json.dumps(list(outcomes.items())))
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)

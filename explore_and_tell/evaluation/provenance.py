@@ -1,0 +1,68 @@
+"""What a result was measured on: the data, the checkpoint, the agent, the rules and the renderer."""
+
+import inspect
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from datasets_etcap.dataset import parse_split, read_manifest
+from explore_and_tell.agents.custom import find_agent
+from explore_and_tell.agents.interfaces import PrivilegedNavigator
+from explore_and_tell.checkpoint import check_checkpoint
+from explore_and_tell.digests import file_digest, files_digest
+from explore_and_tell.evaluation.settings import Settings
+
+_PRIVILEGES = {
+    "oracle": "The oracle follows a stored path to a good viewpoint.",
+    "rule": "The rule-based navigator reads the segmentation.",
+    "reference": "The paragraph is one of the references, scored against the others.",
+}
+
+
+def provenance(settings: Settings) -> dict[str, Any]:
+    record: dict[str, Any] = {
+        name: getattr(settings, name)
+        for name in (
+            "split",
+            "limit",
+            "navigator",
+            "captioner",
+            "rules",
+            "start",
+            "renderer",
+            "upper_bound",
+            "device",
+        )
+    }
+    if settings.navigator == "joint":
+        record["patience"] = settings.patience
+    record["assets"] = list(settings.assets)
+    manifest = read_manifest(settings.data)
+    shards = manifest.files_of("scenes", parse_split(settings.split)[0])
+    record["data"] = _identify(settings.data, [settings.data / shard["path"] for shard in shards])
+    record["data"]["kind"] = manifest.kind
+    if settings.needs_model:
+        check_checkpoint(settings.model)
+        files = [*settings.model.glob("*.safetensors"), settings.model / "config.json"]
+        record["checkpoint"] = _identify(settings.model, files)
+    for name in settings.own_agents:
+        record["agent_sha256"] = file_digest(Path(inspect.getfile(find_agent(name))))
+    return record | {"privileged": _privileges(settings), "version": version("explore-and-tell")}
+
+
+def _identify(folder: Path, files: list[Path]) -> dict[str, str]:
+    return {"path": str(folder.resolve()), "sha256": files_digest(files)}
+
+
+def _privileges(settings: Settings) -> list[str]:
+    """Each way in which the run had more than pictures and past actions."""
+    found = [_PRIVILEGES[name] for name in (settings.navigator, settings.captioner) if name in _PRIVILEGES]
+    if settings.navigator in settings.own_agents and issubclass(
+        find_agent(settings.navigator), PrivilegedNavigator
+    ):
+        found.append(f"{settings.navigator} may read the scene, the pose and the segmentation.")
+    if settings.upper_bound:
+        found.append(
+            "An upper bound, not a method: each flight ends where CIDEr against the references peaks."
+        )
+    return found

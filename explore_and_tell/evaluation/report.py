@@ -1,0 +1,71 @@
+"""The report of an evaluation, and its files."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from datasets_etcap.dataset import SUBSETS
+from datasets_etcap.files import atomic_path, write_text
+from etcap_metrics import Scores
+from etcap_metrics.caption.scoring import bleu_counts
+from explore_and_tell.evaluation.intervals import estimate
+from explore_and_tell.evaluation.predictions import Prediction
+from explore_and_tell.evaluation.scoring import score_subset
+from explore_and_tell.evaluation.tables import report_as_markdown
+
+FORMAT_VERSION = 1
+
+
+def build_report(
+    predictions: Sequence[Prediction], whole: Scores, provenance: dict[str, Any]
+) -> dict[str, Any]:
+    counts = bleu_counts([each.paragraph for each in predictions], [each.references for each in predictions])
+
+    def summarise(rows: Sequence[int], scores: Scores) -> dict[str, Any]:
+        scene_ids = [predictions[row].record.scene_id for row in rows]
+        points, intervals = estimate(scores, list(whole.scores), scene_ids, counts[:, rows])
+        return {
+            "scores": points,
+            "intervals": intervals,
+            "episodes": len(rows),
+            "scenes": len(set(scene_ids)),
+        }
+
+    overall = summarise(list(range(len(predictions))), whole)
+    subsets = {}
+    for subset in SUBSETS:
+        rows = [row for row, each in enumerate(predictions) if each.record.subset == subset]
+        if len(rows) == len(predictions):
+            subsets[subset] = overall
+        elif rows:
+            subsets[subset] = summarise(rows, score_subset(predictions, whole, rows))
+    remarks = {"skipped": whole.skipped, "notes": whole.notes, "provenance": provenance}
+    return {"format_version": FORMAT_VERSION, **overall, "subsets": subsets, **remarks}
+
+
+def save_report(out: Path, report: dict[str, Any], predictions: Sequence[Prediction], whole: Scores) -> None:
+    # None replaces an earlier run's file until all three are written.
+    with atomic_path(out / "episodes.jsonl") as episodes, atomic_path(out / "report.json") as summary:
+        with episodes.open("w", encoding="utf-8") as file:
+            for prediction, sample in zip(predictions, whole.samples, strict=True):
+                file.write(json.dumps(_episode_row(prediction) | {"scores": sample}) + "\n")
+        summary.write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
+        write_text(out / "report.md", report_as_markdown(report))
+
+
+def _episode_row(prediction: Prediction) -> dict[str, Any]:
+    """Its caption fields are the ones that `cabot score` reads."""
+    record, outcome = prediction.record, prediction.outcome
+    return {
+        "scene_id": record.scene_id,
+        "trajectory_id": record.trajectories[prediction.trajectory].trajectory_id,
+        "subset": record.subset,
+        "prediction": prediction.paragraph,
+        "references": prediction.references,
+        "predicted_views": len(outcome.poses),
+        "oracle_views": prediction.oracle_views,
+        "categories": record.categories,
+        "poses": outcome.poses,
+        "actions": outcome.actions,
+    }

@@ -1,0 +1,100 @@
+"""Every score of a list of predictions, overall and by subset."""
+
+import warnings
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from tqdm import tqdm
+
+from datasets_etcap.simulator.camera import IMAGE_SIZE
+from datasets_etcap.simulator.rendering import open_renderer
+from etcap_metrics import (
+    GROUNDING_METRICS,
+    JAVA_FREE_METRICS,
+    Scores,
+    SmallCorpusWarning,
+    caption_scores,
+    grounding_scores,
+    navigation_scores,
+)
+from explore_and_tell.episode import finds_objects
+from explore_and_tell.evaluation.predictions import Prediction
+from explore_and_tell.evaluation.settings import EXTRA_METRICS
+
+# These depend on which other episodes are scored, so a subset cannot take them from the whole.
+_CORPUS_METRICS = ("bleu1", "bleu2", "bleu3", "bleu4", "cider", "meteor")
+
+
+def score_all(
+    predictions: Sequence[Prediction],
+    vocabulary: Mapping[str, Any],
+    also: Collection[str] = (),
+    renderer: str = "fast",
+    is_encoder: str | None = None,
+) -> Scores:
+    """`also` names the `EXTRA_METRICS` that are wanted. IS draws the views again, with `renderer`."""
+    rows = _with_pictures(predictions, renderer) if "is" in also else map(_navigation_row, predictions)
+    encoder = {"encoder": is_encoder} if is_encoder else {}
+    result = navigation_scores(rows, ["ne", "ss", *{"is"}.intersection(also)], **encoder)
+    last_views = [each.outcome.areas[-1].values() for each in predictions]
+    result.add("found_objects", [float(finds_objects(areas, IMAGE_SIZE)) for areas in last_views])
+    result.add("views", [len(each.outcome.poses) for each in predictions])
+
+    result = result.merged(
+        _caption_scores(predictions, [*JAVA_FREE_METRICS, *{"meteor", "spice"}.intersection(also)])
+    )
+    facts = [each.record.facts for each in predictions if each.record.facts is not None]
+    if len(facts) == len(predictions):
+        result = result.merged(grounding_scores([each.paragraph for each in predictions], facts, vocabulary))
+    else:
+        result.skipped |= dict.fromkeys(GROUNDING_METRICS, "the dataset lacks the facts of some scenes")
+    for name in EXTRA_METRICS:
+        if name not in also:
+            result.skip(name, "computed only on request, with --also")
+    return result
+
+
+def score_subset(predictions: Sequence[Prediction], whole: Scores, rows: Sequence[int]) -> Scores:
+    """Scores as if only these rows had been evaluated. `scores` holds just those that cannot be pooled."""
+    samples = [whole.samples[row] for row in rows]
+    names = [name for name in _CORPUS_METRICS if name in whole.scores]
+    samples = [
+        {key: value for key, value in each.items() if key.removesuffix("_l") not in names} for each in samples
+    ]
+    return Scores(samples=samples).merged(_caption_scores([predictions[row] for row in rows], names))
+
+
+def _caption_scores(predictions: Sequence[Prediction], metrics: list[str]) -> Scores:
+    with warnings.catch_warnings(action="ignore", category=SmallCorpusWarning):  # the report has its note
+        return caption_scores(
+            [each.paragraph for each in predictions],
+            [each.references for each in predictions],
+            [len(each.outcome.poses) for each in predictions],
+            [each.oracle_views for each in predictions],
+            metrics,
+        )
+
+
+def _navigation_row(prediction: Prediction) -> dict[str, Any]:
+    record, outcome = prediction.record, prediction.outcome
+    row = {
+        "positions": outcome.poses,
+        "good_positions": record.good_viewpoints,
+        "oracle_views": prediction.oracle_views,
+    }
+    return row | {"areas": outcome.areas, "good_areas": record.good_areas} if record.good_areas else row
+
+
+def _with_pictures(predictions: Sequence[Prediction], renderer: str) -> Iterator[dict[str, Any]]:
+    shown = tqdm(predictions, "Image similarity", unit="episode", leave=False)
+    for _, members in groupby(shown, lambda each: each.record.scene_id):
+        group = list(members)
+        scene = replace(group[0].record).scene  # from a copy, as a record keeps its scene's triangles
+        assert scene is not None, "it has been flown"
+        camera = open_renderer(scene, renderer)
+        good_images = list(camera.render(group[0].record.good_viewpoints).rgb)
+        for each in group:
+            images = list(camera.render(each.outcome.poses).rgb)
+            yield _navigation_row(each) | {"images": images, "good_images": good_images}

@@ -1,0 +1,44 @@
+"""Everything that an evaluation's results depend on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from datasets_etcap.simulator.movement import Rules
+    from datasets_etcap.simulator.starts import Start
+
+NAVIGATORS = ("cabot", "joint", "oracle", "rule", "random", "still")
+CAPTIONERS = ("cabot", "template", "blind", "reference")
+EXTRA_METRICS = ("meteor", "spice", "is")  # slow, or in need of Java or a download
+BATCH_SIZE = 24
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`navigator` and `captioner` each name one of ours, or a user's class as "module:Class"."""
+
+    split: str
+    data: Path = DEFAULT_DATA
+    model: Path = DEFAULT_MODEL
+    limit: int | None = None
+    navigator: str = "cabot"
+    captioner: str = "cabot"
+    rules: "Rules" = "physical"
+    start: "Start" = "centred"
+    renderer: str = "fast"
+    assets: tuple[str, ...] = ()  # by default, those that the dataset was made from
+    patience: int = 2  # of the joint navigator
+    upper_bound: bool = False  # end each flight at the view whose paragraph is nearest the references
+    device: str = "cpu"
+
+    @property
+    def needs_model(self) -> bool:
+        return self.navigator in ("cabot", "joint") or self.captioner in ("cabot", "template", "blind")
+
+    @property
+    def own_agents(self) -> list[str]:
+        """The user's classes, each once."""
+        return sorted({self.navigator, self.captioner} - {*NAVIGATORS, *CAPTIONERS})

@@ -1,0 +1,112 @@
+"""A report as Markdown tables like the paper's, padded so that they also read well in a terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+_TABLES = {
+    "Navigation": {
+        "ne": "NE",
+        "is": "IS",
+        "ss": "SS",
+        "ne_l": "NE^l",
+        "is_l": "IS^l",
+        "ss_l": "SS^l",
+        "found_objects": "Found",
+        "views": "Views",
+    },
+    "Word overlap": {
+        "bleu1": "BLEU1",
+        "bleu2": "BLEU2",
+        "bleu3": "BLEU3",
+        "bleu4": "BLEU4",
+        "meteor": "METEOR",
+        "rouge_l": "ROUGE-L",
+    },
+    "Content": {
+        "cider": "CIDEr",
+        "spice": "SPICE",
+        "graph_f1": "Graph F1",
+        "cider_l": "CIDEr^l",
+        "spice_l": "SPICE^l",
+        "graph_f1_l": "Graph F1^l",
+    },
+    "Against the scene": {
+        "object_precision": "Object P",
+        "object_recall": "Object R",
+        "object_f1": "Object F1",
+        "small_object_f1": "Small F1",
+        "colour_accuracy": "Colour",
+        "relation_accuracy": "Relation",
+    },
+}
+_UNSCALED = ("ne", "ne_l", "views")
+
+
+def report_as_markdown(report: Mapping[str, Any]) -> str:
+    groups = {name.replace("_", " ").capitalize(): group for name, group in report["subsets"].items()}
+    if len(groups) > 1:
+        groups["All"] = report
+    sections = [_heading(report)]
+    for title, columns in _TABLES.items():
+        if names := [name for name in columns if name in report["scores"]]:
+            rows = [["Subset", *(columns[name] for name in names)]]
+            for label, group in groups.items():
+                rows.append([label, *(_shown(name, group["scores"].get(name)) for name in names)])
+                if group["intervals"]:
+                    rows.append(["", *(_interval(name, group["intervals"].get(name)) for name in names)])
+            sections.append(f"## {title}\n\n{markdown_table(rows)}")
+    sections.append("## Notes\n\n" + "\n".join(f"- {line}" for line in _notes(report)))
+    return "\n\n".join(sections) + "\n"
+
+
+def markdown_table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row is the header. The first column is set left and the others right."""
+    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    padded = (
+        [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in [rows[0], rule, *rows[1:]]
+    )
+    return "\n".join(f"| {' | '.join(row)} |" for row in padded)
+
+
+def _heading(report: Mapping[str, Any]) -> str:
+    run = report["provenance"]
+    title = (
+        f"navigator {run['navigator']}, captioner {run['captioner']}{' (UPPER BOUND)' * run['upper_bound']}"
+    )
+    return "\n".join(
+        [
+            f"# {run['split']}: {title}\n",
+            f"Episodes: {report['episodes']:,}. Scenes: {report['scenes']:,}. Rules: {run['rules']}. "
+            f"Start: {run['start']}. Renderer: {run['renderer']}.",
+            "Scores are x 100, NE is in metres, and ^l is length-penalised. Brackets hold 95% intervals.",
+            *run["privileged"],
+        ]
+    )
+
+
+def _notes(report: Mapping[str, Any]) -> list[str]:
+    run = report["provenance"]
+    lines = [f"{name}: {note}" for name, note in report["notes"].items()]
+    for reason in dict.fromkeys(report["skipped"].values()):
+        names = [name for name, why in report["skipped"].items() if why == reason and not name.endswith("_l")]
+        lines.append(f"Skipped {', '.join(names)}: {reason}")
+    if run["data"]["kind"] == "generated":
+        lines.append(
+            "The scenes and references are generated, so these scores cannot be compared with the paper's."
+        )
+    for name in ("data", "checkpoint"):
+        if name in run:
+            lines.append(f"{name.capitalize()}: {run[name]['path']} (sha256 {run[name]['sha256'][:12]})")
+    return lines
+
+
+def _shown(name: str, value: float | None) -> str:
+    return "-" if value is None else f"{value if name in _UNSCALED else 100 * value:.2f}"
+
+
+def _interval(name: str, interval: Sequence[float] | None) -> str:
+    if interval is None:
+        return ""
+    low, high = (f"{value:.2f}" if name in _UNSCALED else f"{100 * value:.1f}" for value in interval)
+    return f"[{low}, {high}]"
