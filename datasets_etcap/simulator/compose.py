@@ -15,6 +15,7 @@ PLACING_COUNTS = {2: 0.05, 3: 0.2, 4: 0.5, 5: 0.2, 6: 0.05}  # and the share of 
 DROP_HEIGHT = 0.5
 MAX_EXTENT = 3.0
 
+_SPAWN_SPREAD = 0.85  # of the base's length and width; from its very rim, everything would fall
 _SPAWN_GAP = 0.02
 _PLACES_TRIED = 20
 _DROPS_TRIED = 12
@@ -67,15 +68,15 @@ def arrange(assets: Sequence[Asset], rng: np.random.Generator) -> Scene:
 
 def spawn(base: SceneObject, assets: Sequence[Asset], rng: np.random.Generator) -> list[SceneObject]:
     """The assets as they are let go: upright, turned at random, apart, and half a metre over the base."""
-    base_low, base_high = base.corners.min(axis=0), base.corners.max(axis=0)
+    middle, reach = base.corners.mean(axis=0)[:2], _SPAWN_SPREAD * np.ptp(base.corners, axis=0)[:2] / 2
     spawned: list[SceneObject] = []
     for asset in assets:
         half_turn = rng.uniform(0.0, math.pi)
         turned = SceneObject(asset, quaternion=(math.cos(half_turn), 0.0, 0.0, math.sin(half_turn)))
         low, high = turned.corners.min(axis=0), turned.corners.max(axis=0)
-        places = rng.uniform(base_low[:2], base_high[:2], (_PLACES_TRIED, 2)) - (low + high)[:2] / 2
+        places = rng.uniform(middle - reach, middle + reach, (_PLACES_TRIED, 2)) - (low + high)[:2] / 2
         # Where the air is already taken it starts higher, and the first of the lowest places wins.
-        heights = np.full(_PLACES_TRIED, base_high[2] + DROP_HEIGHT)
+        heights = np.full(_PLACES_TRIED, base.corners[:, 2].max() + DROP_HEIGHT)
         for other in spawned:
             other_low, other_high = other.corners.min(axis=0), other.corners.max(axis=0)
             gaps = np.maximum(other_low[:2] - (places + high[:2]), places + low[:2] - other_high[:2])

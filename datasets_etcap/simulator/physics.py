@@ -15,8 +15,9 @@ _STEPS_PER_CHECK = 20
 # At rest, no corner of an object's box moves this far between checks: 2.5 mm/s.
 _REST_DISTANCE = 0.0002
 # Drag, per second. It stands in for rolling resistance, without which a can would roll for ever.
-_LINEAR_DRAG = 4.0
+_LINEAR_DRAG = 1.0
 _ANGULAR_DRAG = 8.0
+_ADDED_INERTIA = 0.0005  # kg m²
 _MIN_THICKNESS = 0.001
 
 
@@ -40,7 +41,7 @@ def settle(base: SceneObject, falling: Sequence[SceneObject]) -> list[SceneObjec
         calm_checks = calm_checks + 1 if (moved < _REST_DISTANCE).all() else 0
         if calm_checks == 2:
             break
-    if calm_checks < 2 or data.warning.number.any() or (data.contact.dist < -MAX_PENETRATION).any():
+    if calm_checks < 2 or data.warning.number.any() or _penetration(model, data.qpos) > MAX_PENETRATION:
         return None
     return [
         SceneObject(item.asset, (x, y, z), (w, i, j, k))
@@ -48,11 +49,23 @@ def settle(base: SceneObject, falling: Sequence[SceneObject]) -> list[SceneObjec
     ]
 
 
+def _penetration(model: mujoco.MjModel, poses: np.ndarray) -> float:
+    awake = mujoco.MjData(model)  # sleeping objects report no contacts
+    awake.qpos[:] = poses
+    mujoco.mj_fwdPosition(model, awake)
+    return -float(awake.contact.dist.min(initial=0.0))
+
+
 def _build_model(base: SceneObject, falling: Sequence[SceneObject]) -> mujoco.MjModel:
     spec = mujoco.MjSpec()
     spec.option.timestep = _TIME_STEP
     # Contacts are found a step ahead, or a falling knife would pass through a thin shelf.
     spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SPECULATIVE
+    # An object that has stopped costs nothing until another touches it.
+    spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
+    spec.option.sleep_tolerance = 0.001
+    # With the default, soft friction, an object on a slope creeps for ever.
+    spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10.0
     spec.default.geom.solref = (2 * _TIME_STEP, 1.0)  # the stiffest contact that is stable
     spec.default.geom.friction = (0.6, 0.0, 0.0)
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1))
@@ -71,7 +84,9 @@ def _build_model(base: SceneObject, falling: Sequence[SceneObject]) -> mujoco.Mj
     model.body_mass[bodies] = 1.0
     damping = model.dof_damping.reshape(-1, 6)
     damping[:, :3] = _LINEAR_DRAG
-    damping[:, 3:] = _ANGULAR_DRAG * model.body_inertia[bodies].mean(axis=1, keepdims=True)
+    damping[:, 3:] = _ANGULAR_DRAG * (model.body_inertia[bodies].mean(axis=1, keepdims=True) + _ADDED_INERTIA)
+    # A knife has almost no inertia about its length, and would chatter without a little more.
+    model.dof_armature.reshape(-1, 6)[:, 3:] = _ADDED_INERTIA
     mujoco.mj_setConst(model, mujoco.MjData(model))
     return model
 
