@@ -36,7 +36,7 @@ _FINE_RADIUS = 2.5  # metres
 _MAX_PENUMBRA = MARGIN  # texels of a shadow map, either side of a shadow's edge
 _MIN_PENUMBRA = 2.0  # less would show the map's texels
 _SUN_PENUMBRA = 4  # its texels are finer than the floor's
-_SHADOW_DEPTH = 0.95  # objects throw some light back into their shadows
+_SHADOW_DEPTH = 0.98  # objects throw some light back into their shadows
 
 
 class Ground(NamedTuple):
@@ -150,7 +150,7 @@ def _bake(ground: Ground, lights: Lights, shadows: np.ndarray, height: float) ->
             point = _to_metres(floats(lane_numbers() + column)), y, floats(height)
             light = floats(ground.sky), floats(ground.sky), floats(ground.sky)
             for index in range(len(lights.positions)):
-                towards, arriving, _ = incoming(lights, index, point)
+                towards, arriving = incoming(lights, index, point)
                 arriving *= maximum(towards[2], 0.0) * (
                     1.0 - _SHADOW_DEPTH * _shadow_at(lights, index, shadows, point)
                 )

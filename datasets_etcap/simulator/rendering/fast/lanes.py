@@ -91,10 +91,6 @@ def _comparison(sign: str) -> Callable[..., Any]:
     )
 
 
-def _choice(sign: str) -> Callable[..., Any]:
-    return lambda builder, is_float, a, b: builder.select(_comparison(sign)(builder, is_float, a, b), a, b)
-
-
 for _name, _for_ints, _for_floats in (
     ("add", "add", "fadd"),
     ("sub", "sub", "fsub"),
@@ -114,12 +110,13 @@ for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "
 def _choosing(sign: str) -> Any:
     @intrinsic
     def choose(_: Any, a: Any, b: Any) -> Any:
-        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            kind = signature.return_type
-            operands = (_convert(context, builder, *pair, kind) for pair in zip(values, (a, b), strict=True))
-            return _choice(sign)(builder, kind == FLOATS, *operands)
+        kind = _common(a, b)
 
-        return _common(a, b)(a, b), lower
+        def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            x, y = (_convert(context, builder, *pair, kind) for pair in zip(values, (a, b), strict=True))
+            return builder.select(_comparison(sign)(builder, kind == FLOATS, x, y), x, y)
+
+        return kind(a, b), lower
 
     return choose
 

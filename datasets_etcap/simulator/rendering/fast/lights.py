@@ -10,11 +10,14 @@ from datasets_etcap.simulator.rendering.fast.compiling import inlined, kernel
 from datasets_etcap.simulator.rendering.fast.lanes import (
     WIDTH,
     Lanes,
+    floats,
     floor,
     gather,
     ints,
+    load,
     maximum,
     sqrt,
+    store,
     store_square,
     where,
 )
@@ -31,6 +34,7 @@ from datasets_etcap.simulator.rendering.fast.vectors import (
     add,
     clamp,
     dot,
+    mix,
     row,
     scale,
     subtract,
@@ -43,6 +47,7 @@ from datasets_etcap.simulator.world import look_at
 MARGIN = 16  # empty texels around a shadow map, which leave room for a penumbra
 _MAX_MAP_SIZE = 512  # a wide scene gets larger texels rather than a larger map
 _SUN_TEXEL, _LAMP_TEXEL = 0.005, 0.013  # metres; a shadow's edge on an object is three texels wide
+_LEVEL = 0.0005  # metres from one level to the next, at the far end of the scene
 _SUN_DISTANCE = 200.0  # a lamp this far away stands in for parallel light
 
 
@@ -53,12 +58,15 @@ class Lights(NamedTuple):
     texel_angles: np.ndarray  # (L,) float32: a texel's width at a depth of 1 m
     layouts: np.ndarray  # (L, 3) int32: its map's offset, width and height
     maps: np.ndarray  # float32: the nearness of the nearest triangle, or 0
+    pairs: np.ndarray  # int32: the maps again, with the 15-bit level of a texel and of the one below it
+    farthest: np.ndarray  # (L,) float32: the nearness of level 0
 
 
 def bake_lights(scene: Scene, triangles: Triangles) -> Lights:
     count = len(scene.lights)
     positions, powers = np.empty((2, count, 3), np.float32)
-    matrices, texel_angles = np.empty((count, 3, 4), np.float32), np.empty(count, np.float32)
+    texel_angles, farthest = np.empty((2, count), np.float32)
+    matrices = np.empty((count, 3, 4), np.float32)
     layouts = np.empty((count, 3), np.int32)
     corners = np.concatenate([item.corners for item in scene.objects] or [np.zeros((1, 3))])
     n_texels = 0
@@ -72,14 +80,15 @@ def bake_lights(scene: Scene, triangles: Triangles) -> Lights:
             intensity, texel_angle = light.intensity / math.pi, _LAMP_TEXEL / distance
         positions[index], powers[index] = position, np.multiply(light.rgb, intensity * EXPOSURE / math.pi)
         matrices[index], texel_angles[index], (width, height) = _frame(corners, position, texel_angle)
+        farthest[index] = 1 / max((corners @ matrices[index, 2, :3]).max() + matrices[index, 2, 3], 1.0)
         layouts[index] = n_texels, width, height
         n_texels += width * height
-    lights = Lights(positions, powers, matrices, texel_angles, layouts, np.empty(n_texels, np.float32))
+    maps, pairs = np.empty(n_texels, np.float32), np.zeros(n_texels, np.int32)
+    lights = Lights(positions, powers, matrices, texel_angles, layouts, maps, pairs, farthest)
     for index in range(count):
-        target = shadow_map(lights.maps, layouts[index])
-        canvas = new_canvas(target.shape[1], target.shape[0], samples=1)
+        canvas = new_canvas(layouts[index, 1], layouts[index, 2], samples=1)
         rasterise(triangles, matrices[index], canvas)
-        _copy_nearness(canvas, target)
+        _keep_map(canvas, lights, index)
     return lights
 
 
@@ -102,23 +111,31 @@ def _frame(
     return pinhole_matrix(pose, 1 / texel_angle, MARGIN - low / texel_angle), texel_angle, size
 
 
+@inlined
+def _level(lights: Lights, index: int, nearness: Lanes) -> Lanes:
+    farthest = lights.farthest[index]
+    return ints(clamp((nearness - farthest) * (1 / (_LEVEL * farthest * farthest)), 0.0, 32767.0))
+
+
 @kernel
-def _copy_nearness(canvas: Canvas, target: np.ndarray) -> None:
-    width = target.shape[1]
-    for tile_row in range(canvas.touched.shape[0]):
-        for tile_column in range(canvas.touched.shape[1]):
+def _keep_map(canvas: Canvas, lights: Lights, index: int) -> None:
+    start, width, height = row(lights.layouts, index)
+    for tile_row in range(height // TILE):
+        for tile_column in range(width // TILE):
             nearness = centre_nearness(canvas, tile_row, tile_column)
-            store_square(target, (tile_row * width + tile_column) * TILE, width, nearness)
+            store_square(lights.maps, start + (tile_row * width + tile_column) * TILE, width, nearness)
+    for at in range(start, start + (height - 1) * width, WIDTH):
+        upper, lower = load(lights.maps, at), load(lights.maps, at + width)
+        store(lights.pairs, at, _level(lights, index, upper) | _level(lights, index, lower) << 16)
 
 
 @inlined
-def incoming(lights: Lights, index: int, point: Triple) -> tuple[Triple, Lanes, Lanes]:
-    """The direction to a light, the share of its power that arrives, and the depth of the point from it."""
+def incoming(lights: Lights, index: int, point: Triple) -> tuple[Triple, Lanes]:
+    """The direction to a light, and the share of its power that arrives."""
     offset = subtract(row(lights.positions, index), point)
     closeness = 1.0 / sqrt(dot(offset, offset))
-    matrix = lights.matrices[index]
-    depth = maximum(dot(row(matrix, 2), point) + matrix[2, 3], 0.0)
-    return scale(offset, closeness), depth * closeness * closeness * closeness, depth
+    depth = maximum(0.0 - dot(row(lights.matrices[index], 2), offset), 0.0)
+    return scale(offset, closeness), (depth * closeness) * (closeness * closeness)
 
 
 @inlined
@@ -132,27 +149,32 @@ def map_place(lights: Lights, index: int, point: Triple) -> tuple[Lanes, Lanes, 
 
 
 @inlined
-def _lit_in_row(maps: np.ndarray, offsets: Lanes, shift: int, nearness: Lanes, across: Lanes) -> Lanes:
-    a, b, c, d = gather(maps, offsets, shift)
+def _lit_in_row(texels: tuple[Lanes, ...], nearness: Lanes, across: Lanes) -> Lanes:
+    a, b, c, d = texels
     ends = where(a < nearness, 1.0 - across, 0.0) + where(d < nearness, across, 0.0)
-    return ends + where(b < nearness, 1.0, 0.0) + where(c < nearness, 1.0, 0.0)
+    return ends + (where(b < nearness, 1.0, 0.0) + where(c < nearness, 1.0, 0.0))
 
 
 @inlined
-def lit_share(
-    lights: Lights, index: int, point: Triple, normal: Triple, towards: Triple, depth: Lanes
-) -> Lanes:
+def _lit_in_two_rows(pairs: tuple[Lanes, ...], nearness: Lanes, across: Lanes) -> tuple[Lanes, Lanes]:
+    a, b, c, d = pairs
+    upper = _lit_in_row((a << 16, b << 16, c << 16, d << 16), nearness, across)
+    return upper, _lit_in_row(pairs, nearness, across)
+
+
+@inlined
+def lit_share(lights: Lights, index: int, point: Triple, normal: Triple) -> Lanes:
     """How much of a window three texels wide lets the light through to a point on a surface."""
     # Lifted off the surface, the more the steeper it is, the point is not shadowed by its own neighbours.
-    cosine, texel = dot(normal, towards), depth * lights.texel_angles[index]
-    lift = add(scale(normal, 2.2 * sqrt(maximum(1.0 - cosine * cosine, 0.0))), scale(towards, 0.7))
+    matrix = lights.matrices[index]
+    forward = row(matrix, 2)
+    cosine, texel = dot(normal, forward), (dot(forward, point) + matrix[2, 3]) * lights.texel_angles[index]
+    lift = subtract(scale(normal, 2.2 - 1.3 * cosine * cosine), scale(forward, floats(0.5)))
     x, y, nearness = map_place(lights, index, add(point, scale(lift, texel)))
     column, line = floor(x), floor(y)
     start, width = lights.layouts[index, 0], lights.layouts[index, 1]
     offsets = ints(line * width + column) - (width + 1)
-    across, down = x - column, y - line
-    lit = _lit_in_row(lights.maps, offsets, start, nearness, across) * (1.0 - down)
-    lit += _lit_in_row(lights.maps, offsets, start + width, nearness, across)
-    lit += _lit_in_row(lights.maps, offsets, start + 2 * width, nearness, across)
-    lit += _lit_in_row(lights.maps, offsets, start + 3 * width, nearness, across) * down
-    return lit * (1 / 9)
+    across, down, level = x - column, y - line, maximum(_level(lights, index, nearness), 1) << 16
+    first, second = _lit_in_two_rows(gather(lights.pairs, offsets, start), level, across)
+    third, fourth = _lit_in_two_rows(gather(lights.pairs, offsets, start + 2 * width), level, across)
+    return (mix(first, fourth, down) + (second + third)) * (1 / 9)

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from datasets_etcap.assets.asset import Surface
+from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.rendering.fast.compiling import inlined, kernel
 from datasets_etcap.simulator.rendering.fast.lanes import (
     Lanes,
@@ -23,6 +24,7 @@ from datasets_etcap.simulator.rendering.fast.vectors import Triple, blend, clamp
 MAX_TEXTURE_SIZE = 512  # larger ones are scaled down
 SURFACE_FIELDS = 8
 CHANNEL_BITS = 10  # a packed colour has room for the sum of four 8-bit samples
+_ONES = 1 | 1 << CHANNEL_BITS | 1 << 2 * CHANNEL_BITS
 
 
 class Materials(NamedTuple):
@@ -52,13 +54,15 @@ def collect_materials(surfaces: Sequence[Surface]) -> Materials:
         picture, first, last = pictures[id(surface.texture)]
         table[index, 5:] = first, last, picture.shape[0] * picture.shape[1]
     materials = Materials(table, np.array(levels, np.int32), np.empty(n_texels + 4, np.int32))
-    materials.texels[:4] = 255 | 255 << CHANNEL_BITS | 255 << 2 * CHANNEL_BITS
+    materials.texels[:4] = 255 * _ONES
     for picture, first, last in pictures.values():
         _fill_levels(picture, materials.levels[first : last + 1], materials.texels)
     return materials
 
 
 def _within_limit(texture: np.ndarray) -> np.ndarray:
+    if texture.ndim != 3 or texture.shape[2] != 3 or not texture.size:
+        raise InputError(f"texture: must be a picture of shape (height, width, 3), not {texture.shape}")
     factors = [-(-side // MAX_TEXTURE_SIZE) for side in texture.shape[1::-1]]
     if max(factors) > 1:
         texture = np.asarray(Image.fromarray(texture).reduce((factors[0], factors[1])))
@@ -68,8 +72,7 @@ def _within_limit(texture: np.ndarray) -> np.ndarray:
 @inlined
 def mean_of_four(total: int) -> int:
     """Divide a sum of four packed colours."""
-    ones = 1 | 1 << CHANNEL_BITS | 1 << 2 * CHANNEL_BITS
-    return (total + 2 * ones) >> 2 & 255 * ones
+    return (total + 2 * _ONES) >> 2 & 255 * _ONES
 
 
 @kernel

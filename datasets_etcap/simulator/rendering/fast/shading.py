@@ -11,6 +11,7 @@ from datasets_etcap.simulator.rendering.fast.lanes import (
     floats,
     gather,
     maximum,
+    minimum,
     sqrt,
     where,
 )
@@ -41,6 +42,7 @@ from datasets_etcap.simulator.rendering.fast.vectors import (
 _DIELECTRIC_REFLECTANCE = 0.04
 _MIN_ROUGHNESS = 0.3  # lamps are points here, so a smoother surface would sparkle
 _METAL_DIFFUSE = 0.25  # stands in for the surroundings that a metal would mirror
+_MAX_GRAZING = 0.3  # nothing shades the sheen, so more would draw bright lines in creases
 _BOUNCE_UP, _BOUNCE_DOWN = 0.08, 0.75  # shares of the floor's radiance that reach surfaces facing up and down
 
 
@@ -86,15 +88,15 @@ def _radiance(
     diffuse = _ambient(lighting.ground, normal[2])
     facing = clamp(dot(normal, view), 0.0, 1.0)
     mirrored = _ambient(lighting.ground, clamp((2.0 * facing * normal[2] - view[2]) / roughness, -1.0, 1.0))
-    grazing = (1.0 - facing) * (1.0 - facing)
+    grazing = minimum((1.0 - facing) * (1.0 - facing), _MAX_GRAZING)
     sheen = scale(mirrored, grazing * grazing * (1.0 - roughness) * (1.0 - metallic))
     glossy = mirrored
     for index in range(len(lights.positions)):
-        towards, arriving, depth = incoming(lights, index, point)
-        cosine = dot(normal, towards)
-        if not bitmask(cosine > 0.0):
+        if not bitmask(dot(normal, subtract(row(lights.positions, index), point)) > 0.0):
             continue
-        arriving *= maximum(cosine, 0.0) * lit_share(lights, index, point, flat, towards, depth)
+        lit = lit_share(lights, index, point, flat)
+        towards, arriving = incoming(lights, index, point)
+        arriving *= maximum(dot(normal, towards), 0.0) * lit
         halfway = add(towards, view)
         length_squared, along = dot(halfway, halfway) + 1e-3, dot(normal, halfway)
         lobe = along * along * (alpha_squared - 1.0) + length_squared
