@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from datasets import Image, List, Value
 
-from etcap_metrics import Scores, navigation_scores
+from etcap_metrics import NAVIGATION_METRICS, Scores, navigation_scores
 from etcap_metrics.checks import check_lengths
 from etcap_metrics.evaluate_module import ColumnMetric
 from etcap_metrics.navigation.episode import Episode, as_picture
@@ -25,6 +25,7 @@ class EmbodiedNavigation(ColumnMetric):
         "good_areas": Value("string"),
     }
     optional_columns: ClassVar = {"images": List(Image()), "good_images": List(Image())}
+    metric_names = NAVIGATION_METRICS
 
     def stored_form(self, batch: dict[str, Any]) -> dict[str, list]:
         check_lengths(**{"positions": None} | batch)

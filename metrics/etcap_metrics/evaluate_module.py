@@ -6,7 +6,10 @@ from typing import Any, ClassVar
 import datasets
 import evaluate
 
-from etcap_metrics.checks import RowError
+from etcap_metrics.caption import CAPTION_METRICS
+from etcap_metrics.checks import RowError, choose_metrics
+from etcap_metrics.grounding import GROUNDING_METRICS
+from etcap_metrics.navigation import NAVIGATION_METRICS
 from etcap_metrics.scores import ScoreInputError, Scores
 
 CITATION = """@inproceedings{hu2023explore,
@@ -26,6 +29,7 @@ class ColumnMetric(evaluate.Metric, ABC):
 
     columns: ClassVar[dict[str, Any]]
     optional_columns: ClassVar[dict[str, Any]] = {}
+    metric_names: ClassVar[tuple[str, ...]] = ()
     _rows_added = 0
 
     @abstractmethod
@@ -71,9 +75,14 @@ class ColumnMetric(evaluate.Metric, ABC):
 
     def compute(self, **inputs: Any) -> dict[str, Any] | None:
         """Score the rows given here and those added before."""
+        # Under `evaluate.combine` one choice reaches every module. One that it does not mention gives all its scores.
+        chosen = choose_metrics(
+            inputs.get("metrics"), (*CAPTION_METRICS, *NAVIGATION_METRICS, *GROUNDING_METRICS)
+        )
+        inputs["metrics"] = [name for name in chosen if name in self.metric_names] or None
         if any(inputs.get(name) is not None for name in self.columns):
             self.add_batch(**{name: inputs.pop(name, None) for name in self.columns | self.optional_columns})
-        if not self._rows_added:
+        if not self._rows_added and self.num_process == 1:
             raise ScoreInputError(f"there are no rows to score; give {', '.join(self.columns)}")
         foreign = ("predictions", "references")  # another module's, under `evaluate.combine`
         try:

@@ -1,5 +1,7 @@
 """BLEU-1 to 4 with the closest reference length, smoothed as pycocoevalcap smooths it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from etcap_metrics.caption.ngrams import MAX_ORDER, Corpus, Ngrams
@@ -13,13 +15,20 @@ def clipped_matches(ngrams: Ngrams) -> np.ndarray:
     return np.bincount(ngrams.group_row, weights=matched, minlength=ngrams.corpus.rows)
 
 
-def bleu(corpus: Corpus, matches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each order's score per row (orders, rows) and for the corpus (orders,), from its clipped matches."""
+def row_counts(corpus: Corpus, matches: Sequence[np.ndarray]) -> np.ndarray:
+    """(10, rows): each order's matches, each order's attempts, the length and the closest reference's."""
     lengths = corpus.lengths[corpus.prediction_of_row]
     attempts = np.maximum(lengths - np.arange(MAX_ORDER)[:, None], 0)
-    counts = (matches, attempts, lengths, _closest_reference_lengths(corpus))
-    totals = (values.sum(axis=-1, keepdims=True) for values in counts)
-    return _from_counts(*counts), _from_counts(*totals)[:, 0]
+    return np.vstack([*matches, attempts, lengths, _closest_reference_lengths(corpus)])
+
+
+def bleu_from_counts(counts: np.ndarray) -> np.ndarray:
+    """Each order's score (4, n) for each column of counts (10, n). Counts of several rows pool by adding."""
+    matches, attempts, lengths, reference_lengths = np.split(counts, [MAX_ORDER, 2 * MAX_ORDER, -1])
+    precisions = (matches + _TINY) / (attempts + _SMALL)
+    means = np.cumprod(precisions, axis=0) ** (1 / np.arange(1, MAX_ORDER + 1)[:, None])
+    brevity = np.exp(np.minimum(0, 1 - (reference_lengths + _SMALL) / (lengths + _TINY)))
+    return means * brevity
 
 
 def _closest_reference_lengths(corpus: Corpus) -> np.ndarray:
@@ -27,12 +36,3 @@ def _closest_reference_lengths(corpus: Corpus) -> np.ndarray:
     # Within a row: references first, the closest of them first, and the shorter of two as close.
     ranked = np.lexsort((corpus.lengths, distances, ~corpus.is_reference, corpus.row_of_text))
     return corpus.lengths[ranked[corpus.prediction_of_row]]
-
-
-def _from_counts(
-    matches: np.ndarray, attempts: np.ndarray, lengths: np.ndarray, reference_lengths: np.ndarray
-) -> np.ndarray:
-    precisions = (matches + _TINY) / (attempts + _SMALL)
-    means = np.cumprod(precisions, axis=0) ** (1 / np.arange(1, MAX_ORDER + 1)[:, None])
-    brevity = np.exp(np.minimum(0, 1 - (reference_lengths + _SMALL) / (lengths + _TINY)))
-    return means * brevity

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from etcap_metrics.caption.bleu import bleu, clipped_matches
+from etcap_metrics.caption.bleu import bleu_from_counts, clipped_matches, row_counts
 from etcap_metrics.caption.cider import cider, cosines, ngram_weights
 from etcap_metrics.caption.frequencies import DocumentFrequencies
 from etcap_metrics.caption.inputs import check_caption_columns
@@ -63,6 +63,13 @@ def caption_scores(
     return result
 
 
+def bleu_counts(predictions: Sequence[str], references: Sequence[Sequence[str] | str]) -> np.ndarray:
+    """Each row's counts, whose sum over any rows `bleu_from_counts` scores: a bootstrap needs no more."""
+    captions = _Captions(**check_caption_columns(predictions, references))
+    captions.count_ngrams(None)
+    return captions.bleu_counts
+
+
 class _Captions:
     """The texts, and the work on them that several scores share."""
 
@@ -80,14 +87,15 @@ class _Captions:
             matches.append(clipped_matches(ngrams))
             similarities.append(cosines(ngrams, weights))
             self.references_have_weight |= bool(weights[ngrams.document_counts() > 0].any())
-        self.row_bleu, self.corpus_bleu = bleu(corpus, np.array(matches))
+        self.bleu_counts = row_counts(corpus, matches)
         self.row_cider = cider(corpus, np.array(similarities))
 
     def score(self, name: str) -> tuple[list[float], float | None]:
         """Each row's value, and the corpus's where that is not their mean."""
         if name in _BLEU:
             order = _BLEU.index(name)
-            return self.row_bleu[order].tolist(), float(self.corpus_bleu[order])
+            pooled = bleu_from_counts(self.bleu_counts.sum(axis=1, keepdims=True))
+            return bleu_from_counts(self.bleu_counts)[order].tolist(), pooled[order].item()
         if name == "cider":
             if not self.references_have_weight:
                 raise ScoreUnavailableError(

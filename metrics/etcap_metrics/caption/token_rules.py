@@ -9,7 +9,10 @@ import re
 _NUMERALS = r"\u00b2\u00b3\u00b9\u00bc-\u00be\u2070-\u2089\u2150-\u218f\u2460-\u24ff\u2776-\u2793"
 _ALNUM = rf"[^\W_{_NUMERALS}\U00010000-\U0010ffff]"
 _PLAIN_LETTER = rf"[^\W\d_{_NUMERALS}\U00010000-\U0010ffff]"
-_MARKS = r"\u00ad\u02c2-\u036f\u0483-\u0487\u0591-\u05bd\u064b-\u065e\u0900-\u0903\u093c\u093e-\u094e\u0e31-\u0e3a\u0e47-\u0e4e"
+_MARKS = (
+    r"\u00ad\u02c2-\u036f\u0483-\u0487\u0591-\u05bd\u064b-\u065e"
+    r"\u0900-\u0903\u093c\u093e-\u094e\u0e31-\u0e3a\u0e47-\u0e4e"
+)
 _LETTER = rf"(?:{_PLAIN_LETTER}|[{_MARKS}]|&[aeiouAEIOU](?:acute|grave|uml);)"
 _WORD = rf"{_LETTER}(?:{_LETTER}|\d)*(?:[.!?]{_LETTER}(?:{_LETTER}|\d)*)*"
 _APOSTROPHE = r"(?:['\u0092\u2019]|&apos;)"
@@ -49,8 +52,12 @@ _SENTENCE_OPENERS = (
     "|this|we|what|when|while|yet|you)"
 )
 
+_TWO_WORDS_AS_ONE = (
+    r"(?i:(?P<token>can(?=not)|gon(?=na)|wan(?=na)|got(?=ta)|lem(?=me)|gim(?=me))(?:not|na|ta|me))"
+)
+
 _WORD_RULES = [
-    r"(?i:(?P<token>can(?=not)|gon(?=na)|wan(?=na)|got(?=ta)|lem(?=me)|gim(?=me))(?:not|na|ta|me))",
+    _TWO_WORDS_AS_ONE,
     r"(?P<token>'[tT])(?i:is|was)",
     _TAG,
     rf"(?P<token>{_WORD}){_CLITIC}",
@@ -115,3 +122,9 @@ RULES = [
 # A run of characters between spaces whose tokens may depend on what follows the space.
 NEEDS_CONTEXT = re.compile(rf"<|\d\)?$|(?:(?<![A-Za-z])(?:[A-Za-z]|{_COUNTING_ABBREVIATIONS})|^|\W)\.$")
 CLITIC = re.compile(f"{_CLITIC}|{_NOT}")
+
+# Most text between spaces is one ordinary word, for which trying every rule would be a waste.
+ORDINARY_WORD = re.compile(
+    rf"(?!{_TWO_WORDS_AS_ONE}|(?:{_FINAL_ABBREVIATIONS}|{_LEADING_ABBREVIATIONS}|{_COUNTING_ABBREVIATIONS})\.)"
+    r"(?P<word>[A-Za-z]{2,64}(?:-[A-Za-z]{1,64})?)[.,]?"
+)

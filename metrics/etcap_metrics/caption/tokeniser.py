@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from etcap_metrics.caption.token_rules import CLITIC, NEEDS_CONTEXT, RULES
+from etcap_metrics.caption.token_rules import CLITIC, NEEDS_CONTEXT, ORDINARY_WORD, RULES
 
 # No rule looks further ahead than this, which keeps the time linear on text without spaces.
 _LONGEST_TOKEN = 256
@@ -49,6 +49,8 @@ def tokenise(text: str) -> str:
 @lru_cache(maxsize=1 << 17)
 def _chunk_tokens(chunk: str) -> str | None:
     """The tokens of text without spaces, or None if they depend on the next chunk ("1 1/2", "No. 5")."""
+    if ordinary := ORDINARY_WORD.fullmatch(chunk):
+        return ordinary["word"].lower()
     return None if NEEDS_CONTEXT.search(chunk) else _scan(chunk, 0)[0]
 
 

@@ -18,10 +18,9 @@ ImageEncoder = Callable[[list[Image.Image]], np.ndarray]
 def load_encoder(name: str = DEFAULT_ENCODER) -> ImageEncoder:
     """A transformers model's Hub name or folder, or "open_clip:ARCHITECTURE:WEIGHTS" (a tag or a file)."""
     try:
-        if name.startswith(_OPEN_CLIP):
-            embed = _open_clip(name.removeprefix(_OPEN_CLIP))
-        else:
-            embed = _transformers(name)
+        embed = (
+            _open_clip(name.removeprefix(_OPEN_CLIP)) if name.startswith(_OPEN_CLIP) else _transformers(name)
+        )
     except (ImportError, OSError, RuntimeError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise ScoreUnavailableError(f"the image encoder {name} could not be loaded: {cause:.300}") from error
