@@ -151,6 +151,11 @@ def test_any_text_scores_within_range(paragraphs):
         assert all(0 <= sample[key] <= 1 for key in GROUNDING_METRICS)
 
 
+@pytest.mark.parametrize("loop", ["a mug's ", "the top of ", "a mug and "])
+def test_a_captioner_that_loops_is_scored(loop):
+    assert 0 < scores(loop * 1100 + "a mug")["object_recall"] <= 2 / 5
+
+
 @pytest.mark.parametrize(
     ("prediction", "facts", "message"),
     [

@@ -50,6 +50,10 @@ OBJECTS = {
     "The mug is not red.": "mug",
     "The mug is blue, not red.": "blue mug",
     "An orange bowl. The jar is orange.": "orange bowl; orange jar",
+    "Two chairs, a red one and a green one.": "red chair; green chair",
+    "A jar shaped like a rocket, and an object that looks like a bowl.": "jar; bowl",
+    "A table (brown) - a mug (red)": "brown table; red mug",
+    "A red guitar slumps against a bed with white stitching.": "red guitar; bed",
     "A RED MUG\nand a Bowl": "red mug; bowl",
 }
 
@@ -70,6 +74,11 @@ RELATIONS = {
     "A mug is on a table. It is close to a bowl.": "mug on table; mug near bowl",
     "A mug is on a table. A bowl stands nearby.": "mug on table; mug near bowl",
     "A table with a mug on it.": "mug on table",
+    "A table with a mug and a bowl on it.": "mug on table; bowl on table",
+    "There are two objects on the bed: a cap and a mug.": "cap on bed; mug on bed",
+    "There is a mug on the table and a shoe.": "mug on table",
+    "A mug was on the table and a bowl sat next to it.": "mug on table; mug next_to bowl",
+    "A bookshelf with five shelves. On the top shelf is a clock.": "clock held bookshelf",
     "A table has a mug on top.": "mug on table",
     "A table holds a mug and a bowl.": "mug held table; bowl held table",
     "A basket contains a shoe.": "shoe in basket",

@@ -1,26 +1,26 @@
 """Read a sentence's phrases from left to right, and state what they say of which things."""
 
 from etcap_metrics.graph import lexicon
+from etcap_metrics.graph.cursor import JOINS, NOMINALS, Cursor, is_finite
 from etcap_metrics.graph.discourse import Discourse, Entity
 from etcap_metrics.graph.morphology import as_verb, singular
 from etcap_metrics.graph.phrases import Phrase
 
-_END = Phrase("end", "")
-_JOINS = ("and", "comma")
+_STRANGERS = {"he": "man", "she": "woman"}  # whom a pronoun means if nobody has been introduced
+_IT = Phrase("pron", "it")
 _SUPPORTING = lexicon.words("on in on_top_of inside")
 _HOLDING = lexicon.words("have hold support contain carry bear")
 _PRESENTING = lexicon.words("see show depict find")
 _FRAMES = lexicon.words("image picture photo photograph scene view shot")
 _OF_FURNITURE = lexicon.words("under edge middle centre center corner end")  # "under it" is not under a mug
-_LOOKAHEAD = 40
 
 
-class SentenceReader:
+class SentenceReader(Cursor):
     """The state of one sentence. A clause has subjects, and may be waiting for a relation's target."""
 
     def __init__(self, discourse: Discourse, phrases: list[Phrase], categories: frozenset[str]) -> None:
-        self.discourse, self.phrases, self.categories = discourse, phrases, categories
-        self.index = 0
+        super().__init__(phrases)
+        self.discourse, self.categories = discourse, categories
         self.subjects: list[Entity] = []
         self._start_clause()
 
@@ -41,18 +41,16 @@ class SentenceReader:
         self.subjects = []
         self.main: list[Entity] = []  # the subjects to return to after a relative clause
         self.last: list[Entity] = []  # the latest noun phrase
+        self.listed: list[Entity] = []  # the open relation's targets so far
         self.ground: list[Entity] = []  # what the subjects were last said to be on or in
         self.fronted: list[tuple[str, list[Entity]]] = []  # "On the table is ..."
         self.figure: list[Entity] = []  # the open relation is (figure, verb, preposition, ?)
         self.verb = self.preposition = ""
         self.waiting = self.has_subject = self.has_verb = self.negated = False
 
-    def _at(self, offset: int) -> Phrase:
-        index = self.index + offset
-        return self.phrases[index] if 0 <= index < len(self.phrases) else _END
-
     def _open(self, figure: list[Entity], verb: str, preposition: str) -> None:
         self.figure, self.verb, self.preposition, self.waiting = figure, verb, preposition, True
+        self.listed = []
 
     @property
     def _possessing(self) -> bool:
@@ -61,18 +59,18 @@ class SentenceReader:
     def _resolve(self, phrase: Phrase, as_target: bool, owner: Entity | None = None) -> list[Entity]:
         if phrase.tag == "pron":
             if not as_target:
-                return self.discourse.pronoun(phrase.text, [], [])
+                found = self.discourse.pronoun(phrase.text, [], [])
+                stranger = _STRANGERS.get(phrase.text)
+                return found or (self.discourse.noun(Phrase("noun", stranger)) if stranger else [])
             return self._pronoun_target(phrase.text)
         owners = []
         if phrase.owner is not None and phrase.owner.tag == "pron":
             owners = self.discourse.pronoun(phrase.owner.text, self.subjects, [])
         elif phrase.owner is not None:
             owners = self._resolve(phrase.owner, as_target)
-        elif (
-            self._at(1).text == "of" and self._at(2).tag == "noun" and singular(phrase.text) in lexicon.PARTS
-        ):
-            self.index += 2  # "the leg of the table"
-            owners = self._resolve(self._at(0), as_target)
+        elif phrase is self.at(0) and self.is_part_of_whole():
+            self.index += 2
+            owners = self._resolve(self.at(0), as_target)
         entities = self.discourse.noun(phrase, owners[0] if owners else owner)
         self.discourse.relate(owners, "have", "", entities)
         return entities
@@ -89,19 +87,19 @@ class SentenceReader:
         return self.discourse.pronoun(pronoun, nearer, self.figure, furniture)
 
     def _noun(self, phrase: Phrase) -> None:
-        if not phrase.text and self._at(1).text == "of" and self._at(2).tag == "pron":
+        if not phrase.text and self.at(1).text == "of" and self.at(2).tag == "pron":
             self.index += 2  # "one of them"
         if phrase.text in lexicon.RECIPROCAL:
             self._mutual(self.preposition)
-        elif self.waiting or (self._at(-1).tag in _JOINS and self._continues_targets(phrase)):
+        elif self.waiting or (self.at(-1).tag in JOINS and self._continues_targets(phrase)):
             self._target(phrase)
-        elif self._at(-1).tag == "be" and self.subjects and not self.fronted:
+        elif self.at(-1).tag == "be" and self.subjects and not self.fronted:
             self._complement(phrase)
         else:
             self._subject(phrase)
 
     def _subject(self, phrase: Phrase) -> None:
-        listed = self._at(-1).tag in _JOINS and self._joins_subjects()
+        listed = self.at(-1).tag in JOINS and self._joins_subjects()
         if self.has_subject and not listed:
             self._start_clause()
         absent = self.negated and phrase.determiner not in lexicon.DEFINITE
@@ -120,59 +118,43 @@ class SentenceReader:
 
     def _joins_subjects(self) -> bool:
         """Whether the noun phrase after "and" or a comma is one more subject of this clause."""
-        if self.has_verb and self._starts_clause(finite_only=True):
+        if self.has_verb and self.noun_starts_clause(finite_only=True):
             return False
         if self.preposition == "with":
             return self.figure[-1:] == self.subjects[-1:]
-        return not self.preposition and not self.verb and self._at(-2).tag in ("noun", "pron", "comma")
+        return not self.preposition and not self.verb and self.at(-2).tag in ("noun", "pron", "comma")
 
     def _continues_targets(self, phrase: Phrase) -> bool:
         """Whether the noun phrase after "and" or a comma is one more target of the open relation."""
-        before = self._at(-3) if self._at(-2).tag == "comma" else self._at(-2)
-        if not (self.verb or self.preposition) or before.tag not in ("noun", "pron"):
+        before = self.before_commas(-2)
+        if not (self.verb or self.preposition) or before.tag not in NOMINALS:
             return False
+        if self.at(-2).tag == "comma" and len(self.listed) < 2:
+            return False  # a list of two takes no comma
         if not self.has_subject:
-            return self._at(-1).tag == "and"
+            return self.at(-1).tag == "and"
         if self._possessing and self._is_partlike(before.text):
             if self._is_partlike(phrase.text):
-                return not (self.has_verb and self._starts_clause(finite_only=True))
+                return not (self.has_verb and self.noun_starts_clause(finite_only=True))
             if self.categories or phrase.determiner:
                 return False
-        if not self.has_verb and self._starts_clause(finite_only=True):
-            return self._at(-1).tag == "and"  # "a man with a hat and a coat is ..."
-        return not self._starts_clause(finite_only=self._possessing or self.preposition == "between")
+        if self.preposition in _SUPPORTING and before.determiner == "the" and phrase.determiner != "the":
+            return False  # "a mug on the table and a shoe"
+        if not self.has_verb and self.noun_starts_clause(finite_only=True):
+            return self.at(-1).tag == "and"  # "a man with a hat and a coat is ..."
+        return not self.noun_starts_clause(finite_only=self._possessing or self.preposition == "between")
 
     def _is_partlike(self, noun: str) -> bool:
         unnamed = bool(self.categories) and self.discourse.kind(noun) not in self.categories
         return unnamed or singular(noun) in lexicon.PARTS
 
-    def _starts_clause(self, finite_only: bool) -> bool:
-        """Whether the list of noun phrases that starts here is followed by a predicate of its own."""
-        offset, closed = 1, self._at(-1).tag == "and" and self._at(-2).tag != "comma"
-        while offset < _LOOKAHEAD:
-            link, after = self._at(offset), self._at(offset + 1)
-            if after.tag != "noun" or not (
-                link.text in ("with", "of") or (link.tag in _JOINS and not closed)
-            ):
-                break
-            closed = closed or link.tag == "and"
-            offset += 2
-        following = self._at(offset)
-        if following.tag in ("be", "have") or _is_finite(following):
-            return True
-        if following.tag == "prep" and self._at(offset + 1).tag in ("noun", "pron"):
-            later = self._at(offset + 2)
-            if later.tag == "be" or _is_finite(later):
-                return True
-        return not finite_only and following.tag in ("verb", "prep") and self._at(0).determiner != ""
-
     def _target(self, phrase: Phrase) -> None:
         self.waiting = False
-        if (
-            (self.negated or self.preposition == "without")
-            and phrase.determiner not in lexicon.DEFINITE
-            and (self._possessing or self.preposition in ("without", ""))
-        ):
+        denied = self.preposition == "without" or (
+            self.negated and (self._possessing or not self.preposition)
+        )
+        simile = self.preposition == "like" and any(each.kind in self.categories for each in self.figure)
+        if (denied or simile) and phrase.determiner not in lexicon.DEFINITE:
             self.last = []
             return
         if singular(phrase.text) in ("colour", "color"):
@@ -180,11 +162,14 @@ class SentenceReader:
             return
         belongs = self._possessing and self.figure and phrase.determiner not in lexicon.DEFINITE
         self.last = self._resolve(phrase, True, self.figure[-1] if belongs else None)
+        self.listed += self.last
         if phrase.determiner in lexicon.NEGATIVE:
             self.preposition = "without"
         if not self.has_subject:
             self.fronted.append((self.preposition, self.last))
-        elif self.preposition == "of":
+        elif self.preposition == "of" and self.figure and self.figure[0].head in lexicon.CONTAINERS:
+            self.discourse.relate(self.last, "", "in", self.figure)
+        elif self.preposition == "of" and not self.verb:
             self.discourse.relate(self.last, "have", "", self.figure)
         elif not self.negated:
             self.discourse.relate(self.figure, self.verb, self.preposition, self.last)
@@ -192,14 +177,11 @@ class SentenceReader:
             self.ground = self.last
 
     def _complement(self, phrase: Phrase) -> None:
-        """ "It is a red mug" describes the subject; "the first object is a mug" introduces something."""
-        if not phrase.text or self.discourse.kind(phrase.text) == self.subjects[0].kind:
+        """In "it is a red mug" the noun describes the subject; in "the first is a mug" it is new."""
+        kind = self.discourse.kind(phrase.text)
+        if not phrase.text or kind == self.subjects[0].kind:
             self._describe(self.subjects, phrase.modifiers)
-        elif (
-            not phrase.determiner
-            and not phrase.plural
-            and self.discourse.kind(phrase.text) not in self.categories
-        ):
+        elif not (phrase.determiner or phrase.plural or kind in self.categories):
             self._describe(self.subjects, [*phrase.modifiers, phrase.text])
         elif not self.negated:
             self.subjects = self.last = self._resolve(phrase, as_target=False)
@@ -210,28 +192,23 @@ class SentenceReader:
                 entity.describe(attributes)
 
     def _adjective(self, phrase: Phrase) -> None:
-        before = self._at(-1)
-        if self._at(1).tag == "prep" and phrase.text in ("visible", "present"):
+        before = self.at(-1)
+        if self.at(1).tag == "prep" and phrase.text in ("visible", "present"):
             return
-        material = (
-            self.waiting
-            and self.preposition in ("of", "from", "in")
-            and (self.verb == "make" or phrase.text in lexicon.COLOURS)
+        material = self.preposition in ("of", "from", "in") and (
+            self.verb == "make" or phrase.text in lexicon.COLOURS
         )
-        if (
-            before.tag == "edge"
-            or not self.has_subject
-            or (self.waiting and before.tag != "verb" and not material)
-        ):
+        if not self.has_subject or (self.waiting and before.tag != "verb" and not material):  # used as a noun
             self._noun(Phrase("noun", phrase.text, phrase.start, phrase.end, modifiers=phrase.modifiers[:-1]))
             return
-        self._describe(self.last if before.tag == "noun" else self.subjects, phrase.modifiers)
+        apposed = before.tag == "noun" or before.text in ("(", ":")
+        self._describe(self.last if apposed else self.subjects, phrase.modifiers)
         self.waiting = False
 
     def _finite(self) -> None:
         if self.main and self.has_verb:
             self.subjects, self.main = self.main, []
-        if self.has_verb and self._at(-1).tag in _JOINS:
+        if self.has_verb and self.at(-1).tag in JOINS:
             self.negated = False
         self.has_verb = True
 
@@ -241,22 +218,23 @@ class SentenceReader:
         self.waiting = False
 
     def _have(self, phrase: Phrase) -> None:
+        if phrase.text == "including" and self._itemise():
+            return
         self._be(phrase)
-        if self.has_subject and self._at(1).tag not in ("be", "verb"):
+        if self.has_subject and self.at(1).tag not in ("be", "verb"):
             self._open(self.subjects, "have", "")
 
     def _verb(self, phrase: Phrase) -> None:
-        lemma, form = as_verb(phrase.text) or (phrase.text, "base")
-        before, after = self._at(-1), self._at(1)
-        figure = self.subjects
-        if _is_finite(phrase):
+        lemma, form = as_verb(phrase.text) or (singular(phrase.text), "s")
+        before, after = self.at(-1), self.at(1)
+        figure, is_object = (
+            self.subjects,
+            self.preposition == "with" or bool(self.verb and not self.preposition),
+        )
+        if is_finite(phrase):
             self._finite()
             figure = self.subjects
-        elif (
-            before.tag == "noun"
-            and (self.preposition == "with" or self.verb)
-            and (form == "ed" or lemma in lexicon.POSTURES)
-        ):
+        elif before.tag == "noun" and is_object and (form == "ed" or lemma in lexicon.POSTURES):
             figure = self.last  # "a street with cars parked on it"
         self.verb = self.preposition = ""
         self.waiting = False
@@ -274,70 +252,50 @@ class SentenceReader:
 
     def _preposition(self, phrase: Phrase) -> None:
         preposition = lexicon.USUAL_PREPOSITIONS.get(phrase.text, phrase.text)
-        before, after = self._at(-1), self._at(1)
+        before, after = self.at(-1), self.at(1)
         if preposition in lexicon.MUTUAL:
             self._mutual(lexicon.MUTUAL[preposition])
             return
-        dangling = phrase.text in ("nearby", "close by") or (
-            phrase.text in lexicon.DANGLING and after.tag not in ("noun", "pron", "adj")
-        )
-        if not dangling and after.tag not in ("noun", "pron", "adj"):
+        has_target = after.tag in (*NOMINALS, "adj") and phrase.text not in ("nearby", "close by")
+        dangling = phrase.text in lexicon.DANGLING and not has_target
+        if not dangling and not has_target:
             if after.tag != "prep":
                 self.waiting = False
             return  # a particle: "curled up on", "about to jump"
-        if self.has_subject and self._at(-1).tag in _JOINS and self._is_fronted():
+        if self.has_subject and self.at(-1).tag in JOINS and self.preposition_starts_clause():
             self._start_clause()
         if self.waiting and self.verb and before.tag in ("verb", "prep"):
             self._open(self.figure, self.verb, preposition)
         else:
-            self._open(
-                self._attachment(preposition, before, Phrase("pron", "it") if dangling else after),
-                "",
-                preposition,
-            )
-        if before.tag in _JOINS or before.tag == "break":
+            self._open(self._attachment(preposition, before, _IT if dangling else after), "", preposition)
+        if before.tag in JOINS or before.tag == "break":
             self.negated = False
         if dangling:
-            self._target(Phrase("pron", "it"))
-
-    def _is_fronted(self) -> bool:
-        """Whether this preposition opens a new clause: "..., and on the floor lies a shoe"."""
-        offset = 2 if self._at(1).tag in ("noun", "pron") else 1
-        offset += self._at(offset).tag == "comma"
-        first, second = self._at(offset), self._at(offset + 1)
-        inverted = (first.tag == "be" or _is_finite(first)) and second.tag == "noun"
-        return (
-            first.tag == "there"
-            or inverted
-            or (first.tag in ("noun", "pron") and (second.tag == "be" or _is_finite(second)))
-        )
+            self._target(_IT)
 
     def _attachment(self, preposition: str, before: Phrase, target: Phrase) -> list[Entity]:
         """What a prepositional phrase is about: the subjects, or the noun just before it."""
-        if before.tag not in ("noun", "pron") or not self.last:
+        if before.tag not in NOMINALS or not self.last:
             return self.subjects
         if preposition in ("of", "with", "without", "full of"):
             floor = self.last[0].head in lexicon.FLOORS
             return self.subjects if floor or before.tag == "pron" else self.last
         if self._possessing:
-            if target.tag == "pron" and not self._is_partlike(before.text):
-                return self.last  # "a table with a mug on it"
-            if target.owner is not None or (
-                self.verb in _HOLDING and not self._is_partlike(before.text) and self.categories
-            ):
-                return self.last
-            return self.figure if self.verb != "have" else self.last
+            # "A table with a mug on it" places the mug; "a man with a hat on a bench" places the man.
+            refers_back = target.tag == "pron" or target.owner is not None
+            held = self.verb == "have" or (self.verb in _HOLDING and bool(self.categories))
+            loose = [each for each in self.listed if not self._is_partlike(each.noun)]
+            if target.tag == "pron" and loose and self.last[0] in loose:
+                return loose
+            return self.last if refers_back or held else self.figure
         if not self.preposition:
             return self.last if self.fronted else self.subjects
         locates = preposition in _SUPPORTING and singular(target.text) not in lexicon.FLOORS
-        return (
-            self.last
-            if locates and self.last[0].head not in lexicon.FLOORS and before.tag == "noun"
-            else self.subjects
-        )
+        nested = locates and before.tag == "noun" and self.last[0].head not in lexicon.FLOORS
+        return self.last if nested else self.subjects
 
     def _place(self, phrase: Phrase) -> None:
-        """ "On the table, near the edge": the edge is the table's."""
+        """In "on the table, near the edge", the edge is the table's."""
         if not self.negated:
             self.discourse.relate(self.subjects, "", phrase.text, self.ground)
         self.waiting = False
@@ -349,16 +307,14 @@ class SentenceReader:
                 self.discourse.relate([subject], self.verb, preposition, [self.subjects[position + 1]])
 
     def _relative(self, phrase: Phrase) -> None:
-        if self._at(-1).tag == "prep":  # "a table, on which lies a mug"
-            preposition, targets = self._at(-1).text, self.last
+        if self.at(-1).tag == "prep":  # "a table, on which lies a mug"
+            preposition, targets = self.at(-1).text, self.last
             self._start_clause()
             self.fronted = [(lexicon.USUAL_PREPOSITIONS.get(preposition, preposition), targets)]
         elif phrase.text == "whose":
             self._open(self.last, "have", "")
         elif self.last and self.has_subject:
-            part = self._possessing and self._is_partlike(
-                self._at(-2 if self._at(-1).tag == "comma" else -1).text
-            )
+            part = self._possessing and self._is_partlike(self.before_commas(-1).text)
             self.main, self.subjects = self.subjects, self.figure if part else self.last
             self.has_verb = False
 
@@ -366,15 +322,21 @@ class SentenceReader:
         self.negated = True
 
     def _break(self, phrase: Phrase) -> None:
-        if phrase.text == "but" and self._at(1).tag in ("prep", "verb", "adj", "not"):
+        if phrase.text == "but" and self.at(1).tag in ("prep", "verb", "adj", "not"):
             self.negated = False
-        elif self.has_subject:
+        elif phrase.text == ":" and self.at(1).tag == "adj":
+            return
+        elif self.has_subject and not (phrase.text == ":" and self._itemise()):
             self._start_clause()
 
-
-def _is_finite(phrase: Phrase) -> bool:
-    verb = as_verb(phrase.text) if phrase.tag == "verb" else None
-    return verb is not None and verb[1] in ("base", "s")
+    def _itemise(self) -> bool:
+        """In "three things are on the bed: a cap, ...", start a clause whose subjects are there too."""
+        for subject, _, preposition, target in self.discourse.graph.relations[-1:]:
+            if subject.head in lexicon.PLACEHOLDERS and subject in (*self.subjects, *self.figure):
+                self._start_clause()
+                self.fronted = [(preposition, [target])]
+                return True
+        return False
 
 
 _HANDLERS = {

@@ -28,7 +28,9 @@ class Entity:
         return self.noun.rpartition(" ")[2]
 
     def describe(self, attributes: list[str]) -> None:
-        self.attributes.extend(word for word in attributes if word not in self.attributes)
+        for word in attributes:
+            if word not in self.attributes:
+                self.attributes.append(word)
 
 
 class Relation(NamedTuple):
@@ -103,12 +105,16 @@ class Discourse:
         if not entities:
             count = phrase.count or (None if phrase.plural else 1)
             entities = [Entity(singular(noun), self.kind(noun), count, owner=owner)]
-            entities[0].group = self._group(phrase, entities[0])
+            if group := self._group(phrase, entities[0]):
+                entities[0].group, entities[0].owner = group, group.owner
             self.graph.entities.extend(entities)
         for entity in entities:
             entity.describe(phrase.modifiers)
             entity.spans.append((phrase.start, phrase.end))
-        self._recent = [*entities, *(each for each in self._recent if each not in entities)][:MEMORY]
+            if entity in self._recent:
+                self._recent.remove(entity)
+        self._recent[:0] = entities
+        del self._recent[MEMORY:]
         return entities
 
     def _omitted_noun(self, phrase: Phrase) -> str:
@@ -129,15 +135,16 @@ class Discourse:
         known = phrase.determiner in lexicon.DEFINITE or phrase.determiner in lexicon.POSSESSIVE
         if not (known or bare or lemma in lexicon.FLOORS):
             return []
-        colours = _colours(phrase.modifiers)
         same = [each for each in self._recent if each.kind == kind]
         if not same and known:  # "the can" after "a trash can"
             same = [each for each in self._recent if each.head == lemma]
+        if not same:
+            return []
         if owner is not None:
             same = [each for each in same if each.owner is owner]
         elif any(each.owner is None for each in same):
             same = [each for each in same if each.owner is None]
-        if colours:
+        if colours := _colours(phrase.modifiers):
             alike = [each for each in same if colours & _colours(each.attributes)]
             same = alike or [each for each in same if not _colours(each.attributes)]
         if phrase.plural:
@@ -151,11 +158,15 @@ class Discourse:
 
     def _group(self, phrase: Phrase, entity: Entity) -> Entity | None:
         """The earlier plural that a new singular is one of, if it has a member to spare."""
-        picks = phrase.determiner in ("the", "another") or (phrase.count == 1 and not phrase.determiner)
+        picks = (
+            phrase.determiner in ("the", "another")
+            or not phrase.text
+            or (phrase.count == 1 and not phrase.determiner)
+        )
         if entity.count != 1 or not picks:
             return None
         for group in self._recent:
-            if group.kind == entity.kind and group.count != 1 and group.owner is entity.owner:
+            if group.kind == entity.kind and group.count != 1 and entity.owner in (None, group.owner):
                 members = sum(each.group is group for each in self._recent)
                 if members < (group.count or 2) and (members or phrase.determiner != "another"):
                     return group

@@ -27,7 +27,7 @@ FURTHER = words("another other second third fourth fifth sixth last remaining ad
 # "A row of books" is about the books.
 COLLECTIVES = words("""pair couple trio group bunch row herd flock pile stack set piece slice crowd line
     cluster patch collection bundle series kind type sort picture photo photograph image view shot close-up
-    closeup colour color array clump section""")
+    closeup close_up colour color array clump section variety mix team rendering render""")
 
 PERSONAL = words("he she him himself herself")
 PLURAL_PRONOUNS = words("they them themselves")
@@ -36,14 +36,15 @@ ONLOOKERS = words("i we you me us nothing none nobody")
 BE = words("is are was were be been being am 're appears appear seems seem remains remain appears_to_be")
 HAVE = words("has have had having features featuring includes including comes_with")
 RELATIVE = words("which who whose")
-NOT = words("not n't never cannot nor no_longer")
-CLAUSE_BREAKS = words("; : while whereas but although though because when where so whilst if then")
+NOT = words("not never cannot nor no_longer")
+CLAUSE_BREAKS = words("; : while whereas but although though because when where so whilst if then except")
 CONJUNCTIONS = words("and or & plus as_well_as along_with together_with")
 IGNORED = words("""very quite rather also too just only even still almost somewhat fairly well really
     together here now again directly slightly partly mostly mainly will would could may might must should do
-    does did ca as_well in_addition in_total in_colour in_color coloured colored meanwhile however overall
+    does did as_well in_addition in_total in_colour in_color coloured colored meanwhile however overall
     alone somewhere perhaps maybe likely much more most less at_least itself upright further
-    farther such yet always often already else elsewhere first_of_all at_all of_course""")
+    farther such yet always often already else elsewhere first_of_all at_all of_course upside_down
+    sideways halfway inward outward upward downward upwards downwards aside outdoors indoors""")
 
 PREPOSITIONS = words("""on in at by with without of to from for under over above below beneath underneath
     behind beside besides near between among amongst against along alongside across around through throughout
@@ -89,7 +90,7 @@ ADJECTIVE_ENDINGS = ("ful", "less", "ous", "ish", "ical", "ular", "-like", "-sha
 NOUNS = words("""building ceiling railing clothing painting awning frosting icing topping siding lighting
     writing lettering drawing bedding string spring swing thing something anything everything king ring wing
     earring sibling evening morning dressing pudding stuffing molding moulding flooring fencing netting
-    opening wedding seasoning landing crossing carving marking padding piping wiring shelving seating bed shed
+    opening wedding seasoning landing crossing carving marking padding piping wiring rendering shelving seating bed shed
     sled seed weed speed seaweed family belly jelly lily fly butterfly trolly assembly dish fish radish
     goldfish starfish finish polish handful""")
 
@@ -100,7 +101,8 @@ VERBS = words("""sit lie lay hold wear carry eat hang lean grow go come get take
     reflect lead connect support locate situate position occupy find depict cut chase follow approach feed
     smile stare gaze pose perform operate overlook enclose protect extend stretch reach lick sniff grab
     play bend kneel crouch float shine hover adorn decorate include consist create say flank scatter tuck
-    nestle arrange stick enter cross kick pour wash spread roam stroll hide bear await emerge obscure""")
+    nestle arrange stick enter cross kick pour wash spread roam stroll hide bear await emerge obscure
+    become showcase reveal squat nap bring dominate protrude recline gather""")
 # These are often nouns, so they need more evidence.
 NOUN_VERBS = words("""cover line park paint swing face place set top stack mount display drink cook ski surf
     skate board pass point work move turn stop land drop rise fall wrap tie pile slice print light cast
@@ -109,11 +111,13 @@ NOUN_VERBS = words("""cover line park paint swing face place set top stack mount
     separate rest stand drape dangle slide type serve leap bite pick lift raise tow view spot""")
 POSTURES = words("sit lie lay rest stand hang lean")
 PLACING_VERBS = POSTURES | words("place set put locate situate position perch find see")
-PARTICIPLES = usual_forms("""sit=sat lie=lain lay=laid hold=held wear=worn=wore eat=eaten=ate hang=hung
-    grow=grown=grew take=taken=took make=made give=given keep=kept see=seen show=shown throw=thrown=threw
-    catch=caught write=written ride=ridden=rode fly=flown=flew drive=driven stand=stood find=found bend=bent
+PARTICIPLES = usual_forms("""lie=lain lay=laid hold=held wear=worn eat=eaten hang=hung
+    grow=grown take=taken make=made give=given keep=kept see=seen show=shown throw=thrown
+    catch=caught write=written ride=ridden fly=flown drive=driven find=found bend=bent
     stick=stuck hide=hidden light=lit build=built draw=drawn break=broken fall=fallen blow=blown set=set
     put=put cut=cut spread=spread""")
+PAST_TENSES = usual_forms("""sit=sat stand=stood wear=wore eat=ate grow=grew take=took throw=threw ride=rode
+    fly=flew come=came go=went run=ran fall=fell drive=drove get=got""")
 
 SINGULARS = usual_forms("""man=men woman=women child=children person=people foot=feet tooth=teeth mouse=mice
     goose=geese leaf=leaves knife=knives shelf=shelves bookshelf=bookshelves loaf=loaves calf=calves
@@ -121,26 +125,32 @@ SINGULARS = usual_forms("""man=men woman=women child=children person=people foot
     potato=potatoes mango=mangoes cookie=cookies movie=movies brownie=brownies hoodie=hoodies ski=skis
     veggie=veggies plushie=plushies beanie=beanies taxi=taxis menu=menus lens=lenses cactus=cacti
     gentleman=gentlemen policeman=policemen fireman=firemen minibus=minibuses canvas=canvases""")
-NOT_PLURAL = words("lens canvas gas series species christmas news")
+NOT_PLURAL = words("lens canvas gas series species christmas news rhinoceros")
 # Plural in form, but one thing.
 PAIRED = words("headphones earphones earbuds legos glasses sunglasses goggles pants jeans shorts scissors")
 
 PEOPLE = words("""man woman person boy girl child kid guy lady player baby skier surfer rider batter catcher
     skateboarder snowboarder worker officer toddler gentleman chef umpire""")
+CONTAINERS = words("bowl cup mug glass bottle jar can box bag basket vase pot pan bucket")
+PLACEHOLDERS = words("object item thing")
 FLOORS = words("floor ground")
 FURNITURE = words("""table desk bed bench sofa couch shelf bookshelf bookcase cabinet cupboard counter piano
     bathtub tub washer machine dresser""")
 PARTS = words("""leg arm armrest backrest seat handle lid cap door drawer knob screen keyboard key button wheel
     wing tail neck head body strap top surface frame branch trunk roof cushion headboard shelf lens label
     sole lace blade display visor brim dial string panel base stand cord cable face hand""")
-COMPOUNDS = words("""teddy_bear fire_hydrant hot_dog cell_phone traffic_light stop_sign street_sign
+COMPOUNDS = words("""close_up
+    teddy_bear fire_hydrant hot_dog cell_phone traffic_light stop_sign street_sign
     street_light tennis_racket tennis_racquet tennis_court tennis_ball tennis_player baseball_bat
     baseball_player baseball_field baseball_glove baseball_cap soccer_ball living_room dining_room
     dining_table coffee_table parking_lot parking_meter trash_can garbage_can toilet_paper paper_towel
     remote_control train_track train_station power_line palm_tree pine_tree ski_pole tank_top
     wine_glass cutting_board clock_tower home_plate ice_cream french_fry washing_machine filing_cabinet
     stuffed_animal light_pole lamp_post night_stand mouse_pad wet_suit polar_bear license_plate
-    toilet_seat shower_curtain ski_lift swimming_pool fire_truck steering_wheel""")
+    toilet_seat shower_curtain ski_lift swimming_pool fire_truck steering_wheel skate_board surf_board
+    snow_board side_walk tooth_brush sea_gull sign_post video_game baseball_hat baseball_uniform orange_juice
+    train_car street_lamp flower_bed fish_tank toaster_oven picnic_table traffic_signal bus_stop wrist_band
+    kitchen_counter tennis_shoe wine_bottle water_bottle coffee_cup picture_frame hotel_room ski_slope""")
 
 SYNONYMS = usual_forms("""sofa=couch=settee bicycle=bike motorcycle=motorbike airplane=plane=aeroplane=jet
     airplane=aircraft=airliner=jetliner television=tv phone=telephone=cellphone=smartphone=cell_phone
@@ -151,7 +161,9 @@ SYNONYMS = usual_forms("""sofa=couch=settee bicycle=bike motorcycle=motorbike ai
     counter=countertop monitor=display speaker=loudspeaker pistol=handgun bin=trash_can=garbage_can=ashcan
     washer=washing_machine remote=remote_control field=meadow=pasture shore=coast=shoreline taxi=cab
     luggage=baggage=suitcase dog=puppy cat=kitten=kitty jacket=coat pant=trouser cow=cattle hill=hillside
-    hydrant=fire_hydrant hotdog=hot_dog vegetable=veggie stove=cooker truck=lorry shoe=sneaker
+    hydrant=fire_hydrant hotdog=hot_dog skateboard=skate_board surfboard=surf_board snowboard=snow_board
+    sidewalk=side_walk toothbrush=tooth_brush seagull=sea_gull=gull signpost=sign_post
+    vegetable=veggie stove=cooker truck=lorry shoe=sneaker
     grey=gray large=big=huge=giant small=little=tiny wooden=wood metal=metallic gold=golden round=circular
     colourful=colorful blond=blonde""")
 SAME_RELATIONS = usual_forms("""on=on_top_of in=inside=into=within above=over

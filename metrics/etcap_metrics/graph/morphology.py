@@ -6,9 +6,9 @@ from typing import Literal
 
 from etcap_metrics.graph import lexicon
 
-Form = Literal["base", "s", "ing", "ed"]
+Form = Literal["base", "s", "ing", "ed", "past"]  # "ed" may be a participle; "past" is not
 _SHORT_SYLLABLE = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")
-_DROPPED_E = re.compile(r"([^aeiou][aiou][cdkmstz]|[^aeiou]i[nr]|[vcuz]|[bdgptk]l|[dr]g)$")
+_DROPPED_E = re.compile(r"([^aeiou][aiou][cdkmstz]|[^aeiou]i[nr]|[vcuz]|[bdgptk]l|[adr]g)$")
 
 
 @lru_cache(maxsize=65536)
@@ -48,6 +48,7 @@ _KNOWN: dict[str, tuple[str, Form]] = {
     for word, form in _inflections(verb).items()
 }
 _KNOWN.update({word: (verb, "ed") for word, verb in lexicon.PARTICIPLES.items()})
+_KNOWN.update({word: (verb, "past") for word, verb in lexicon.PAST_TENSES.items()})
 
 
 @lru_cache(maxsize=65536)

@@ -124,7 +124,7 @@ def _take_head(phrase: Phrase, content: list[Word], names: frozenset[str]) -> No
         head = Word(before.text + "s" * head.text.endswith("s"), "noun", content.pop().start, head.end)
     elif before and singular(head.text) in lexicon.PARTS:  # "the table top" is the table's top
         content.pop()
-        phrase.owner = Phrase("noun", before.text, before.start, before.end, "the")
+        phrase.owner = Phrase("noun", singular(before.text), before.start, before.end, "the")
     phrase.text, phrase.start, phrase.end = head.text, head.start, head.end
 
 
@@ -141,6 +141,8 @@ def _add_noun_phrase(found: list[Phrase], phrase: Phrase) -> None:
             if singular(phrase.text) in ("colour", "color"):
                 found.append(before)
                 return
+            if before.owner:
+                before.owner.owner = None  # no real phrase has a longer chain of owners
             phrase.owner, phrase.determiner = before, "its"
             phrase.tag = "noun"
             if phrase.modifiers[-1:] == [phrase.text]:

@@ -38,7 +38,7 @@ def _usual(word: str) -> str:
 
 
 def _usual_relation(relation: str) -> str:
-    """ "Sits on top of" and "is on" say the same of where a thing is."""
+    """The same for "sits on top of" and "is on", which agree on where a thing is."""
     verb, _, preposition = relation.partition(" ")
     if preposition and verb in lexicon.PLACING_VERBS:
         relation = preposition

@@ -9,7 +9,7 @@ from etcap_metrics.graph import lexicon
 from etcap_metrics.graph.morphology import as_verb, singular
 
 _TOKEN = re.compile(
-    r"\d+\.\d+|\w+(?=n['\u2019]t\b)|n['\u2019]t\b|['\u2019`] ?(?:s|re)\b|\w+(?:-\w+)*|[.!?,;:&\u2014]", re.I
+    r"\d+\.\d+|\w+(?:-\w+)*(?:['\u2019]t\b)?|['\u2019`] ?(?:s|re)\b|[-.!?,;:&()\u2013\u2014]", re.I
 )
 _APOSTROPHE = re.compile(r"['\u2019`] ?")
 _SENTENCE_ENDS = lexicon.words(". ! ?")
@@ -25,14 +25,16 @@ _CLOSED_CLASSES = {
     "not": lexicon.NOT,
     "break": lexicon.CLAUSE_BREAKS,
     "and": lexicon.CONJUNCTIONS,
-    "comma": {",", "\u2014"},
+    "comma": lexicon.words(", ( ) - \u2013 \u2014"),
     "there": {"there"},
     "'s": {"'s"},
 }
 _TAGS = {word: tag for tag, members in _CLOSED_CLASSES.items() for word in members}
 _BEFORE_NOUN = ("det", "num", "adj", "'s")
 _NOMINAL = ("open", "adj", "noun")
-_AFTER_MODAL = lexicon.words("be see also not n't find")
+_ALSO_PRONOUNS = lexicon.words("one other another each both")
+_PHRASE_LENGTH = 8  # how far to look back for the start of a noun phrase
+_AFTER_MODAL = lexicon.words("be see also not find")
 
 
 @dataclass(slots=True)
@@ -83,9 +85,15 @@ class Tagger:
                 continue
             if not token.isalpha():
                 token = _APOSTROPHE.sub("'", token)
-                if self._is_name(token.replace("-", " ")):
+                if token.endswith("n't"):
+                    stem, token = token.removesuffix("n't"), "not"
+                    sentence.append(Word(stem, _TAGS.get(stem, "skip"), *match.span()))
+                elif self._is_name(token.replace("-", " ")):
                     token = token.replace("-", " ")
-            sentence.append(Word(token, _tag_alone(token), *match.span()))
+            tag = _tag_alone(token)
+            if tag in ("adj", "skip") and token in self.names and token not in lexicon.COLOURS:
+                tag = "open"
+            sentence.append(Word(token, tag, *match.span()))
         if sentence:
             yield self._tag(sentence)
 
@@ -95,17 +103,15 @@ class Tagger:
     def _tag(self, sentence: list[Word]) -> list[Word]:
         words = [word for word in self._join_phrases(sentence) if word.tag != "skip"]
         tagged: list[Word] = []
-        coordinated = False
         for word, after in zip(words, [*words[1:], _EDGE], strict=False):
             before = tagged[-1] if tagged else _EDGE
             if word.text == "can" and _is_modal(before, after):
                 after.tag = "verb" if after.tag == "open" else after.tag
                 continue
             if word.tag == "open":
-                word.tag = self._open_tag(before, word.text, after, coordinated)
+                word.tag = self._open_tag(tagged, word.text, after)
             elif word.tag in ("adj", "det", "'s"):
                 word.tag = self._ambiguous_tag(before, word, after)
-            coordinated = coordinated or word.tag == "and"
             tagged.append(word)
         return tagged
 
@@ -134,39 +140,51 @@ class Tagger:
             return "skip"  # "right next to"
         return word.tag
 
-    def _open_tag(self, before: Word, text: str, after: Word, coordinated: bool) -> str:
-        verb = as_verb(text)
-        if verb is None:
-            return "noun"
-        lemma, form = verb
+    def _open_tag(self, tagged: list[Word], text: str, after: Word) -> str:
+        """Tell a noun from a verb, given the sentence so far."""
+        before = tagged[-1] if tagged else _EDGE
+        opener = next(
+            (word for word in reversed(tagged[-_PHRASE_LENGTH:]) if word.tag not in _NOMINAL), _EDGE
+        )
+        lemma, form = as_verb(text) or ("", "")
         if form in ("ing", "ed"):
-            if before.tag in ("det", "num", "'s"):
-                return "adj" if after.tag in (*_NOMINAL, "comma", "and") else "noun"
-            starts_phrase = before.tag in ("adj", "prep", "edge", "verb", "have", "comma")
-            if after.tag in _NOMINAL and (starts_phrase or (form == "ed" and before.tag != "noun")):
-                return "adj"
-            return "verb"
-        if before.tag in _BEFORE_NOUN and before.text not in ("one", "other", "another", "each", "both"):
+            return "noun" if self._is_name(text) else _participle_tag(before, form, after, opener)
+        if before.tag in _BEFORE_NOUN and before.text not in _ALSO_PRONOUNS:
             return "noun"
-        if after.tag == "det" or before.tag in ("pron", "rel", "not", "there"):
-            return "verb"
-        if after.tag in ("be", "have") or after.text == "of" or self._is_name(text):
+        is_name = self._is_name(text)
+        if before.tag == "noun" and singular(text) != text and singular(before.text) == before.text:
+            # After "a cat", a word in -s cannot be a plural noun, even if the lexicon lacks it.
+            one = opener.text in ("a", "an", "another") or self._is_name(before.text)
+            if after.tag == "det" or (one and not is_name and after.tag == "prep" and after.text != "of"):
+                return "verb"
+        if not form:
             return "noun"
-        usually_verb = lemma in lexicon.VERBS
+        if after.tag == "det" or before.tag in ("pron", "rel", "not", "there") or form == "past":
+            return "verb"
+        if after.tag in ("be", "have") or after.text == "of" or is_name:
+            return "noun"
         if before.tag != "noun":
-            if before.text == "to" or before.tag in _BEFORE_NOUN:
-                return "verb" if usually_verb else "noun"
-            return (
-                "verb"
-                if usually_verb and before.tag in ("and", "comma", "prep") and after is not _EDGE
-                else "noun"
-            )
+            follows = before.tag in ("and", "comma", "prep", *_BEFORE_NOUN) and after is not _EDGE
+            return "verb" if lemma in lexicon.VERBS and (follows or before.text == "to") else "noun"
         plural = singular(before.text) != before.text
-        if lemma in lexicon.POSTURES and (form == "s" or plural or coordinated or text != "stand"):
+        coordinated = any(word.tag == "and" for word in tagged[-2 * _PHRASE_LENGTH :])
+        if lemma in lexicon.POSTURES and (plural or coordinated or text != "stand"):
             return "verb"
         if form == "s":
-            return "verb" if usually_verb or after.tag in (*_NOMINAL, "num", "pron") else "noun"
+            return "verb" if lemma in lexicon.VERBS or after.tag in (*_NOMINAL, "num", "pron") else "noun"
+        if lemma in lexicon.VERBS:
+            return "verb" if plural or (coordinated and after is not _EDGE) else "noun"
         return "verb" if plural and after is not _EDGE else "noun"
+
+
+def _participle_tag(before: Word, form: str, after: Word, opener: Word) -> str:
+    if before.tag in ("det", "num", "'s"):
+        return "adj" if after.tag in (*_NOMINAL, "comma", "and") else "noun"
+    starts_phrase = before.tag in ("adj", "prep", "edge", "verb", "have", "comma")
+    if after.tag in _NOMINAL and (starts_phrase or form == "ed"):
+        return "adj"
+    described = before.tag == "adj" and before.text in lexicon.COLOURS and opener.tag != "be"
+    return "noun" if described and form == "ing" else "verb"  # "with white stitching"
 
 
 def _is_modal(before: Word, after: Word) -> bool:

@@ -12,6 +12,7 @@ from etcap_metrics.grounding.predicates import SYMMETRIC, stated_predicate
 from etcap_metrics.grounding.vocabulary import Vocabulary
 
 UNNUMBERED_PLURAL = 2  # "some mugs" claims no more than that
+MAX_RELATED = 8  # members of a group that each get its relations
 # Nouns that name an object, but a part when they belong to one of these.
 _PART_OF = {
     "cap": lexicon.words("bottle jar can flask"),
@@ -95,8 +96,8 @@ def _relations(graph: SceneGraph, indices: dict[Entity, list[int]]) -> list[Clai
             predicate, targets = "on", [FLOOR] * on_floor
         elif not targets and target.owner and target.head in lexicon.PARTS and predicate in ("on", "in"):
             predicate, targets = "held", indices.get(target.owner, [])  # "on the sofa's seat"
-        for first in indices.get(subject, [])[: MAX_OBJECTS // 16]:
-            for second in targets[: MAX_OBJECTS // 16]:
+        for first in indices.get(subject, [])[:MAX_RELATED]:
+            for second in targets[:MAX_RELATED]:
                 ordered = sorted((first, second)) if predicate in SYMMETRIC else (first, second)
                 if first != second:
                     found[ClaimedRelation(ordered[0], predicate, ordered[1])] = None

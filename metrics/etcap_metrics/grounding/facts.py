@@ -9,7 +9,7 @@ from etcap_metrics.checks import RowError, is_list
 from etcap_metrics.grounding.vocabulary import Vocabulary
 
 FLOOR = -1
-MAX_OBJECTS = 256
+MAX_OBJECTS = 64
 PREDICATES = ("on", "in", "under", "above", "next_to", "near", "far_from", "centre_of", "edge_of")
 
 

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 from etcap_metrics.checks import check_text
 from etcap_metrics.grounding.claims import ClaimedObject, ClaimedRelation, read_claims
-from etcap_metrics.grounding.facts import FLOOR, Facts, TrueObject, read_known_facts
+from etcap_metrics.grounding.facts import FLOOR, MAX_OBJECTS, Facts, TrueObject, read_known_facts
 from etcap_metrics.grounding.predicates import holds
 from etcap_metrics.grounding.vocabulary import Vocabulary, VocabularySource, as_vocabulary
 
-MAX_CANDIDATES = 64  # claimed objects of one category that compete for its true ones
-BEAM = 120  # keeps every assignment of up to five of a kind
+BEAM = 120  # every assignment of one group of five alike
 
 Assignment = dict[int, int]  # claimed object -> true object
 
@@ -108,7 +107,7 @@ def _steps(objects: list[ClaimedObject], facts: Facts) -> list[list[tuple[int, i
         present[item.category].append(index)
     steps = []
     for category, indices in present.items():
-        positions = claimed[category][: max(MAX_CANDIDATES, len(indices))]
+        positions = claimed[category][:MAX_OBJECTS]
         if len(positions) <= len(indices):
             steps += [[(position, index) for index in indices] for position in positions]
         else:
