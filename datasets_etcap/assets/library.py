@@ -93,4 +93,4 @@ def _draw(rng: np.random.Generator, pool: Pool, offers: dict[str, list[Source]])
     category = names[rng.choice(len(names), p=weights / weights.sum())]
     source = offers[category][rng.integers(len(offers[category]))]
     instances = source.instances(category, pool)
-    return source.asset(category, instances[rng.integers(len(instances))])
+    return source.asset(category, instances[int(rng.integers(len(instances)))])

@@ -15,8 +15,6 @@ from datasets_etcap.errors import InputError
 
 REAL_SIZES = (0.005, 2.5)  # metres: what the longest side of an object of an unknown category may measure
 
-_CAPPED_HEIGHT = 2.0
-
 
 class MeshAsset(Asset):
     """A known category takes its size in ET-Cap, and any other keeps its real size, unless `scale` is given.
@@ -72,7 +70,7 @@ def load_mesh_asset(path: str | Path, category: str, up: str | None = None, unit
 
 
 def _usual_scale(mesh: Mesh, category: str) -> float:
-    width, depth, height = extents = np.ptp(mesh.geometry.vertices, axis=0).tolist()
+    extents = np.ptp(mesh.geometry.vertices, axis=0).tolist()
     if category not in CATEGORIES:
         longest = max(extents) * mesh.entry.unit
         if not REAL_SIZES[0] <= longest <= REAL_SIZES[1]:
@@ -81,12 +79,5 @@ def _usual_scale(mesh: Mesh, category: str) -> float:
                 f'keeps its real size, which must be {REAL_SIZES[0]} to {REAL_SIZES[1]} m; is its "unit" set?'
             )
         return mesh.entry.unit
-    size, measure = CATEGORIES[category].size, CATEGORIES[category].measure
-    measured = {
-        "width": width,
-        "longest": max(extents),
-        "horizontal": max(width, depth),
-        "horizontal_capped": max(width, depth, height * size / _CAPPED_HEIGHT),
-    }[measure]
     # A mesh that is thin across the measured side would grow until no scene could hold it.
-    return min(size / max(measured, 1e-30), REAL_SIZES[1] / max(extents))
+    return min(CATEGORIES[category].scale(extents), REAL_SIZES[1] / max(extents))

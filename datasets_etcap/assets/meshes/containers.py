@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from datasets_etcap.errors import InputError
@@ -37,6 +37,14 @@ def check_size(size: int, where: object) -> None:
         raise InputError(f"{where}: is {size / 2**20:.0f} MB, over the limit of {MAX_FILE_BYTES // 2**20} MB")
 
 
+def read_file(path: Path) -> bytes:
+    try:
+        check_size(path.stat().st_size, path)
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from error
+
+
 class Container(ABC):
     """Named files. Names match whatever their case, as on the systems where most models were made."""
 
@@ -53,23 +61,23 @@ class Container(ABC):
 
 
 class Folder(Container):
-    def _read(self, name: str) -> bytes | None:
-        try:
-            path = self._find(name)
-            if path is None or not path.resolve().is_relative_to(self.path.resolve()) or not path.is_file():
-                return None
-            check_size(path.stat().st_size, path)
-            return path.read_bytes()
-        except (OSError, RuntimeError) as error:  # the second is a loop of links
-            cause = getattr(error, "strerror", None) or error
-            raise InputError(f"{self.path / name}: cannot be read ({cause})") from error
-
-    def _find(self, name: str) -> Path | None:
+    def locate(self, name: str) -> Path | None:
+        """The file of that name, if it lies inside the folder once links are followed."""
+        inner = inner_name(name)
+        if inner is None:
+            return None
         path = self.path
-        for part in name.split("/"):
-            children = sorted(path.iterdir()) if path.is_dir() and not (path / part).exists() else []
-            path = next((child for child in children if child.name.lower() == part.lower()), path / part)
-        return path if path.exists() else None
+        with suppress(OSError):  # a name that is too long, or a folder that may not be listed
+            for part in inner.split("/"):
+                children = sorted(path.iterdir()) if path.is_dir() and not (path / part).exists() else []
+                path = next((child for child in children if child.name.lower() == part.lower()), path / part)
+            if path.is_file() and path.resolve().is_relative_to(self.path.resolve()):
+                return path
+        return None
+
+    def _read(self, name: str) -> bytes | None:
+        path = self.locate(name)
+        return None if path is None else read_file(path)
 
 
 class Zip(Container):

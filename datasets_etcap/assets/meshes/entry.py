@@ -10,7 +10,7 @@ import numpy as np
 
 from datasets_etcap.assets.asset import Credit
 from datasets_etcap.assets.categories import CATEGORIES
-from datasets_etcap.assets.meshes.containers import check_size
+from datasets_etcap.assets.meshes.containers import read_file
 from datasets_etcap.assets.meshes.model_files import decode
 from datasets_etcap.errors import InputError
 
@@ -37,6 +37,7 @@ class MeshEntry:
     credit: Credit = Credit(UNSTATED, UNSTATED)  # noqa: RUF009
     unit: float = 1.0  # metres per unit of the file
     size: tuple[float, float, float] | None = None  # the box, in our axes, that it is stretched to fill
+    stated_diagonal: float | None = None  # of the bounds that a manifest gives, in the file's units
     collision_file: str | None = None  # beside the mesh file, and made of convex pieces
 
 
@@ -55,12 +56,10 @@ def category_named(name: str) -> str:
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
+    text = decode(read_file(path))
     try:
-        check_size(path.stat().st_size, path)
-        content = json.loads(decode(path.read_bytes()))
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror})") from error
-    except (json.JSONDecodeError, RecursionError) as error:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: is not valid JSON ({error})") from error
     if not isinstance(content, dict):
         raise InputError(f"{path}: must hold a JSON object, not a {type(content).__name__}")

@@ -1,6 +1,7 @@
 """A Kubric manifest, which is how ShapeNet and Google Scanned Objects come. Nothing is downloaded."""
 
 import logging
+import math
 from pathlib import Path
 from typing import Any
 
@@ -56,11 +57,13 @@ def _entry(
     what = f"asset {asset_id!r}"
     try:
         mesh_file = record["kwargs"]["render_filename"].removeprefix("{asset_dir}/")
+        bounds = record["kwargs"].get("bounds")
+        diagonal = math.dist(*bounds) if bounds else None
         metadata = record.get("metadata") or {}
         category = category_named(metadata.get("category") or "")
-    except (KeyError, TypeError, AttributeError) as error:
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise InputError(
-            f'{path}: {what} needs "kwargs.render_filename", and text for "metadata.category"'
+            f'{path}: {what} needs a valid "render_filename", "bounds" and "category"'
         ) from error
     folder_name, mesh_file = _inside(asset_id, path, what), _inside(mesh_file, path, what)
     archive_name = _inside(record.get("path") or f"{asset_id}.tar.gz", path, what)
@@ -77,6 +80,7 @@ def _entry(
         members=(f"{folder_name}/{mesh_file}", mesh_file),
         rotation=rotation,
         credit=Credit(str(creator), str(record.get("license") or UNSTATED)),
+        stated_diagonal=diagonal,
         collision_file="collision_geometry.obj",
     )
 
