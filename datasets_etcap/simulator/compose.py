@@ -8,17 +8,19 @@ import numpy as np
 from datasets_etcap.assets.asset import Asset
 from datasets_etcap.assets.library import AssetLibrary, Pool
 from datasets_etcap.errors import InputError
-from datasets_etcap.simulator.physics import settle
+from datasets_etcap.simulator.physics import settle, visible_sinking
 from datasets_etcap.simulator.scene import STUDIO_LIGHTS, Light, Scene, SceneObject
 
 PLACING_COUNTS = {2: 0.05, 3: 0.2, 4: 0.5, 5: 0.2, 6: 0.05}  # and the share of scenes that have each
 DROP_HEIGHT = 0.5
 MAX_EXTENT = 3.0
+MAX_SINKING = 0.005
 
 _SPAWN_SPREAD = 0.85  # of the base's length and width; from its very rim, everything would fall
 _SPAWN_GAP = 0.02
 _PLACES_TRIED = 20
 _DROPS_TRIED = 12
+_FLAWED_DROPS_TRIED = 5
 _DRAWS_TRIED = 5
 
 
@@ -53,12 +55,18 @@ def arrange(assets: Sequence[Asset], rng: np.random.Generator) -> Scene:
     x, y, z = (np.round([-(low[0] + high[0]) / 2, -(low[1] + high[1]) / 2, -low[2]], 6) + 0.0).tolist()
     base = SceneObject(assets[0], (x, y, z))
     lights = tuple(_shifted(light, rng) for light in STUDIO_LIGHTS)
+    flawed: list[tuple[float, Scene]] = []
     for _ in range(_DROPS_TRIED):
         settled = settle(base, spawn(base, assets[1:], rng))
-        if settled is not None:
-            scene = Scene((base, *settled), lights)
-            if scene.extents.max() <= MAX_EXTENT:
-                return scene
+        if settled is None or (scene := Scene((base, *settled), lights)).extents.max() > MAX_EXTENT:
+            continue
+        if (sinking := visible_sinking(scene.objects)) <= MAX_SINKING:
+            return scene
+        flawed.append((sinking, scene))
+        if len(flawed) == _FLAWED_DROPS_TRIED:
+            break
+    if flawed:  # a real mesh whose pieces fit loosely sinks a little however it lands
+        return min(flawed, key=lambda drop: drop[0])[1]
     length, largest = max((np.ptp(asset.bounds(), axis=0).max(), asset.id) for asset in assets)
     raise ArrangementError(
         f"the objects did not come to rest within {MAX_EXTENT:g} m of the origin in {_DROPS_TRIED} drops; "

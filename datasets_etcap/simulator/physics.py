@@ -1,9 +1,11 @@
 """Letting objects fall on a base, in MuJoCo, until they rest."""
 
+import itertools
 from collections.abc import Sequence
 
 import mujoco
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from datasets_etcap.simulator.scene import SceneObject
 
@@ -14,6 +16,8 @@ _MAX_SECONDS = 5.0
 _STEPS_PER_CHECK = 20
 # At rest, no corner of an object's box moves this far between checks: 2.5 mm/s.
 _REST_DISTANCE = 0.0002
+_MAX_DRIFT = 0.001
+_RELEASES = 4
 # Drag, per second. It stands in for rolling resistance, without which a can would roll for ever.
 _LINEAR_DRAG = 1.0
 _ANGULAR_DRAG = 8.0
@@ -27,31 +31,67 @@ def settle(base: SceneObject, falling: Sequence[SceneObject]) -> list[SceneObjec
     None if something still moves after five seconds, or ends wedged into something else.
     """
     model = _build_model(base, falling)
+    radii = np.array([np.linalg.norm(np.abs(item.asset.bounds()).max(axis=0)) for item in falling])
+    poses = model.qpos0.reshape(-1, 7)  # position, then quaternion
+    # Something barely balanced can seem still, so poses count only if they hold when let go again.
+    for _ in range(_RELEASES):
+        after = _run_until_still(model, poses, radii)
+        if after is None:
+            return None
+        if _movement(poses, after, radii) < _MAX_DRIFT and _penetration(model, poses) <= MAX_PENETRATION:
+            return [
+                SceneObject(item.asset, (x, y, z), (w, i, j, k))
+                for item, (x, y, z, w, i, j, k) in zip(falling, poses.tolist(), strict=True)
+            ]
+        poses = after.round(6)
+    return None
+
+
+def visible_sinking(objects: Sequence[SceneObject]) -> float:
+    """How far, at most, a vertex lies under the floor or inside another object's convex pieces, in metres.
+
+    Pieces leave out small parts such as knobs, so this may be well above what `settle` allows.
+    """
+    vertices = [item.to_world(item.asset.geometry().vertices) for item in objects]
+    depth = -min(points[:, 2].min() for points in vertices)
+    for (points, _), (_, item) in itertools.permutations(zip(vertices, objects, strict=True), 2):
+        nearby = _in_box((points - item.position) @ item.rotation, item.asset.bounds())
+        for piece in item.asset.convex_pieces() if len(nearby) else ():
+            if len(suspects := _in_box(nearby, piece)):
+                planes = ConvexHull(_solid(piece), qhull_options="QJ").equations
+                depth = max(depth, -(suspects @ planes[:, :3].T + planes[:, 3]).max(axis=1).min())
+    return float(depth)
+
+
+def _in_box(points: np.ndarray, around: np.ndarray) -> np.ndarray:
+    return points[((points > around.min(axis=0)) & (points < around.max(axis=0))).all(axis=1)]
+
+
+def _run_until_still(model: mujoco.MjModel, start: np.ndarray, radii: np.ndarray) -> np.ndarray | None:
     data = mujoco.MjData(model)
-    reach = np.array([np.abs(item.asset.bounds()).max(axis=0) for item in falling]).reshape(-1, 3)
-    radii = np.linalg.norm(reach, axis=1)
-    poses = data.qpos.reshape(-1, 7)  # a view: position, then quaternion
-    calm_checks = 0
-    for _ in range(round(_MAX_SECONDS / _TIME_STEP / _STEPS_PER_CHECK)):
+    data.qpos[:] = start.ravel()
+    poses = data.qpos.reshape(-1, 7)
+    was_still = False
+    while data.time < _MAX_SECONDS and not data.warning.number.any():
         before = poses.copy()
         mujoco.mj_step(model, data, _STEPS_PER_CHECK)
-        change = poses - before
-        moved = np.linalg.norm(change[:, :3], axis=1) + 2 * radii * np.linalg.norm(change[:, 3:], axis=1)
-        # Twice in a row, since an object that rocks is also still for a moment.
-        calm_checks = calm_checks + 1 if (moved < _REST_DISTANCE).all() else 0
-        if calm_checks == 2:
-            break
-    if calm_checks < 2 or data.warning.number.any() or _penetration(model, data.qpos) > MAX_PENETRATION:
-        return None
-    return [
-        SceneObject(item.asset, (x, y, z), (w, i, j, k))
-        for item, (x, y, z, w, i, j, k) in zip(falling, poses.round(6).tolist(), strict=True)
-    ]
+        is_still = _movement(before, poses, radii) < _REST_DISTANCE
+        if is_still and was_still:  # twice, since an object that rocks is also still for a moment
+            return poses.copy()
+        was_still = is_still
+    return None
+
+
+def _movement(before: np.ndarray, after: np.ndarray, radii: np.ndarray) -> float:
+    """About the furthest that any point went, of objects that reach `radii` from their origins."""
+    change = after - before
+    distances = np.linalg.norm(change[:, :3], axis=1) + 2 * radii * np.linalg.norm(change[:, 3:], axis=1)
+    return float(distances.max(initial=0.0))
 
 
 def _penetration(model: mujoco.MjModel, poses: np.ndarray) -> float:
     awake = mujoco.MjData(model)  # sleeping objects report no contacts
-    awake.qpos[:] = poses
+    awake.qpos[:] = poses.ravel()
     mujoco.mj_fwdPosition(model, awake)
     return -float(awake.contact.dist.min(initial=0.0))
 

@@ -84,5 +84,5 @@ def shared_worker() -> Worker:
 def _worker(python: Path, process_id: int) -> Worker:
     worker = Worker(python)
     # A forked child inherits this handler, and must leave its parent's worker alone.
-    atexit.register(lambda: os.getpid() == process_id and worker.stop())
+    atexit.register(lambda: worker.stop() if os.getpid() == process_id else None)
     return worker
