@@ -37,15 +37,13 @@ class Attention(nn.Module):
         queries = (
             self.query(states).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         )  # (B, heads, L, head_size)
-        dropout = self.dropout if self.training else 0.0
-        weights = None
-        if output_attentions:
-            scores = queries @ keys.transpose(-1, -2) * queries.shape[-1] ** -0.5
-            weights = (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(-1)
-            mixed = functional.dropout(weights, dropout) @ values
-        else:
-            mixed = functional.scaled_dot_product_attention(queries, keys, values, mask, dropout)
-        return self.output(mixed.transpose(1, 2).flatten(2)), weights
+        # Written out, because on sequences this short the CPU's fused kernel trains several times slower.
+        scores = (queries * queries.shape[-1] ** -0.5) @ keys.transpose(-1, -2)
+        if mask is not None:
+            scores = scores + torch.where(mask, 0.0, -torch.inf).to(scores.dtype)
+        weights = scores.softmax(-1)
+        mixed = functional.dropout(weights, self.dropout, self.training) @ values
+        return self.output(mixed.transpose(1, 2).flatten(2)), weights if output_attentions else None
 
 
 class Residual(nn.Module):

@@ -1,0 +1,91 @@
+"""Saving a run so that a kill at any moment leaves it resumable, and nothing is ever pickled."""
+
+import json
+import tempfile
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from transformers import PreTrainedModel
+
+from datasets_etcap.errors import InputError, check_format_version
+from datasets_etcap.files import atomic_path
+
+FORMAT_VERSION = 1
+WEIGHTS = "model.safetensors"
+
+
+@dataclass
+class Progress:
+    settings: dict[str, Any]  # whatever must not change if the run is to resume
+    step: int = 0
+    best: float | None = None
+    seconds: float = 0.0
+    losses: list[float] = field(default_factory=list)
+    validations: list[dict[str, Any]] = field(default_factory=list)
+    scaler: dict[str, Any] = field(default_factory=dict)  # fp16's loss scale
+
+
+def save_model(folder: Path, model: PreTrainedModel, processor: Any, **options: Any) -> None:
+    """`save_pretrained`, but each file is replaced whole, and the weights last."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
+        model.save_pretrained(scratch, **options)
+        if processor is not None:
+            processor.save_pretrained(scratch)
+        for path in sorted(Path(scratch).iterdir(), key=lambda path: path.name == WEIGHTS):
+            path.replace(folder / path.name)
+
+
+def save_state(
+    path: Path, model: torch.nn.Module, optimizers: list[torch.optim.Optimizer], progress: Progress
+) -> None:
+    """Weights, optimisers and progress in one file, so that they can never be of different steps."""
+    tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
+    for number, optimizer in enumerate(optimizers):
+        for index, state in optimizer.state_dict()["state"].items():
+            tensors |= {f"{number}/{index}/{name}": tensor for name, tensor in state.items()}
+    copies = {name: tensor.to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
+    with atomic_path(path) as scratch:
+        save_file(
+            copies, scratch, {"progress": json.dumps({"format_version": FORMAT_VERSION} | asdict(progress))}
+        )
+
+
+def load_state(
+    path: Path, model: torch.nn.Module, optimizers: list[torch.optim.Optimizer], settings: dict[str, Any]
+) -> Progress:
+    """Resume from `path`, or begin afresh if there is no such file."""
+    settings = json.loads(json.dumps(settings))
+    if not path.exists():
+        return Progress(settings)
+    try:
+        with safe_open(path, "pt") as file:
+            record = json.loads(file.metadata()["progress"])
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: not a readable training state ({error})") from error
+    check_format_version(record.pop("format_version", None), FORMAT_VERSION, str(path))
+    progress = Progress(**record)
+    for key, before in progress.settings.items():
+        if settings.get(key) != before:
+            raise InputError(
+                f"{path}: this run began with {key}={before!r}, not {settings.get(key)!r}; "
+                "give another `output`, or delete that folder to start again"
+            )
+
+    weights, states = {}, [optimizer.state_dict() for optimizer in optimizers]
+    for key, tensor in tensors.items():
+        owner, _, name = key.partition("/")
+        if owner == "model":
+            weights[name] = tensor
+        else:
+            index, _, name = name.partition("/")
+            states[int(owner)]["state"].setdefault(int(index), {})[name] = tensor
+    model.load_state_dict(weights)
+    for optimizer, state in zip(optimizers, states, strict=True):
+        optimizer.load_state_dict(state)
+    return progress

@@ -1,0 +1,200 @@
+"""The one training loop."""
+
+import contextlib
+import json
+import math
+import time
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import gather_object, send_to_device
+from torch.utils.data import DataLoader
+from tqdm import tqdm
+
+from cabot_training.batches import StepBatches
+from cabot_training.checkpoints import Progress, load_state, save_model, save_state
+from cabot_training.optimizers import build_optimizers, rate_factor
+from cabot_training.shards import data_fingerprint
+from cabot_training.stage import Batch, Stage
+from datasets_etcap.errors import InputError
+from datasets_etcap.files import write_text
+
+LOWER_IS_BETTER = frozenset({"loss", "ne_l"})
+_VALIDATION_BATCH = 16
+_MAY_CHANGE_ON_RESUMING = ("accumulation", "save_every", "validate_every")
+
+
+class _Objective(torch.nn.Module):
+    """Gradients are only shared between processes if the loss comes from a module's `forward`."""
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self.model = stage.model
+        self.loss = stage.loss
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        return self.loss(batch)
+
+
+class Trainer:
+    """Trains a stage into its folder: `best/`, `latest/`, `state.safetensors` and `progress.json`."""
+
+    def __init__(self, stage: Stage, accelerator: Accelerator) -> None:
+        self.stage = stage
+        self.accelerator = accelerator
+        self.settings = settings = stage.settings
+        if settings.batch_size < accelerator.num_processes * settings.accumulation:
+            raise InputError(
+                f"{stage.name}.batch_size={settings.batch_size} cannot be shared among "
+                f"{accelerator.num_processes} processes with accumulation={settings.accumulation}"
+            )
+        self.steps = settings.steps or self._steps_for(settings.epochs)
+        self.validate_every = settings.validate_every or (
+            self.steps if settings.steps else self._steps_for(1)
+        )
+        stage.model.to(accelerator.device, memory_format=torch.channels_last).train()
+        self.objective, *self.optimizers = accelerator.prepare(
+            _Objective(stage), *build_optimizers(stage.model, settings)
+        )
+        self.state_file = stage.folder / "state.safetensors"
+        self.progress = load_state(self.state_file, stage.model, self.optimizers, self._fixed_settings())
+        if accelerator.scaler is not None and self.progress.scaler:
+            accelerator.scaler.load_state_dict(self.progress.scaler)
+        self.waiting_seconds = 0.0  # for data, since this process started
+
+    def train(self) -> Progress:
+        progress, rounds = self.progress, self.settings.rounds
+        self._clock = time.perf_counter()
+        quiet = not self.accelerator.is_local_main_process
+        with tqdm(
+            desc=self.stage.name, total=self.steps, initial=progress.step, disable=quiet, mininterval=1
+        ) as bar:
+            for number in range(rounds):
+                end = self.steps * (number + 1) // rounds
+                if progress.step < end:
+                    self.stage.begin_round(number)
+                    self._train_until(end, bar)
+        return progress
+
+    def validate(self) -> dict[str, Any]:
+        """Each process takes its own share, with no padding, so every sample counts once."""
+        accelerator, stage = self.accelerator, self.stage
+        share = np.array_split(stage.validation, accelerator.num_processes)[
+            accelerator.process_index
+        ].tolist()
+        stage.model.eval()
+        with torch.no_grad():
+            batches = (
+                share[start : start + _VALIDATION_BATCH] for start in range(0, len(share), _VALIDATION_BATCH)
+            )
+            results = gather_object([result for batch in batches for result in stage.predict(batch)])
+        stage.model.train()
+        return {"step": self.progress.step, "samples": len(results)} | stage.score(results)
+
+    def _train_until(self, end: int, bar: tqdm) -> None:
+        accelerator, progress = self.accelerator, self.progress
+        loader = DataLoader(
+            StepBatches(self.stage, accelerator.process_index, accelerator.num_processes),
+            batch_size=None,
+            sampler=range(progress.step, end),
+            num_workers=self.stage.recipe.workers,
+            pin_memory=accelerator.device.type == "cuda",
+        )
+        ready = time.perf_counter()
+        for batches in loader:
+            self.waiting_seconds += time.perf_counter() - ready
+            loss = self._step(send_to_device(batches, accelerator.device, non_blocking=True))
+            progress.losses.append(loss)
+            progress.step += 1
+            accelerator.log({f"{self.stage.name}/loss": loss}, step=progress.step)
+            bar.set_postfix(loss=f"{np.mean(progress.losses[-50:]):.3f}", refresh=False)
+            bar.update()
+            validating = progress.step % self.validate_every == 0 or progress.step == self.steps
+            if validating:
+                self._keep_if_best(self.validate(), bar)
+            if validating or progress.step % self.settings.save_every == 0 or progress.step == end:
+                self._save()
+            ready = time.perf_counter()
+
+    def _step(self, batches: list[Batch]) -> float:
+        accelerator, step = self.accelerator, self.progress.step
+        # Dropout, like the data, then needs no saved state.
+        torch.manual_seed(
+            np.random.SeedSequence([self.stage.recipe.seed, step, accelerator.process_index]).generate_state(
+                1
+            )[0]
+        )
+        weights = torch.tensor([self.stage.weight(batch) for batch in batches], device=accelerator.device)
+        shares = weights / accelerator.reduce(weights.sum(), "sum").clamp(min=1)
+        total = torch.zeros((), device=accelerator.device)
+        for batch, share in zip(batches, shares, strict=True):
+            with contextlib.nullcontext() if batch is batches[-1] else accelerator.no_sync(self.objective):
+                loss = self.objective(batch) * share
+                accelerator.backward(
+                    loss * accelerator.num_processes
+                )  # gradients are averaged over processes
+            total += loss.detach()
+        step_loss = float(accelerator.reduce(total, "sum"))
+        norm = accelerator.clip_grad_norm_(self.objective.parameters(), self.settings.clip_norm or math.inf)
+        # Under fp16 an overflowing gradient is routine: the scaler skips that step.
+        if not math.isfinite(step_loss) or (accelerator.scaler is None and not norm.isfinite()):
+            raise InputError(
+                f"{self.stage.folder}: the loss ({step_loss:g}) or its gradient is not finite at step {step + 1}, "
+                "so training stopped and saved nothing more; try a lower learning_rate, or mixed_precision=no"
+            )
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = group["peak_lr"] * rate_factor(self.settings, step, self.steps)
+            optimizer.step()
+            optimizer.zero_grad()
+        return step_loss
+
+    def _keep_if_best(self, scores: dict[str, Any], bar: tqdm) -> None:
+        stage, progress = self.stage, self.progress
+        progress.validations.append(scores)
+        numbers = {name: value for name, value in scores.items() if isinstance(value, float)}
+        self.accelerator.log(
+            {f"{stage.name}/validation/{name}": numbers[name] for name in numbers}, step=progress.step
+        )
+        merit = scores[stage.objective] * (-1 if stage.objective in LOWER_IS_BETTER else 1)
+        is_best = progress.best is None or merit >= progress.best
+        if is_best:
+            progress.best = merit
+        if self.accelerator.is_main_process:
+            summary = ", ".join(f"{name} {value:.3f}" for name, value in numbers.items())
+            bar.write(f"{stage.name} step {progress.step}: {summary}", file=bar.fp)
+            if is_best:
+                save_model(stage.folder / "best", stage.model, stage.processor)
+
+    def _save(self) -> None:
+        stage, progress, now = self.stage, self.progress, time.perf_counter()
+        progress.seconds, self._clock = progress.seconds + now - self._clock, now
+        if self.accelerator.scaler is not None:
+            progress.scaler = self.accelerator.scaler.state_dict()
+        if self.accelerator.is_main_process:
+            save_model(stage.folder / "latest", stage.model, stage.processor)
+            write_text(stage.folder / "progress.json", json.dumps(asdict(progress), indent=1))
+            save_state(self.state_file, stage.model, self.optimizers, progress)
+        self.accelerator.wait_for_everyone()
+
+    def _steps_for(self, epochs: float) -> int:
+        return math.ceil(epochs * len(self.stage) / self.settings.batch_size)
+
+    def _fixed_settings(self) -> dict[str, Any]:
+        stage, recipe = self.stage, self.stage.recipe
+        own = {
+            f"{stage.name}.{key}": value
+            for key, value in asdict(self.settings).items()
+            if key not in _MAY_CHANGE_ON_RESUMING
+        }
+        return own | {
+            "preset": recipe.preset,
+            "model": recipe.model,
+            "seed": recipe.seed,
+            "train_split": recipe.train_split,
+            "validation_split": recipe.validation_split,
+            "data": data_fingerprint(stage.data),
+        }

@@ -1,0 +1,227 @@
+"""Recipes: YAML files that say what to train and how, with `key=value` overrides."""
+
+import dataclasses
+import difflib
+import math
+import re
+import types
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+import yaml
+from transformers import DetrConfig, PreTrainedConfig
+
+from datasets_etcap.errors import InputError
+from explore_and_tell.resources import DEFAULT_DATA
+from modeling_cabot import CabotCaptionerConfig, CabotConfig, CabotNavigatorConfig
+
+StageName = Literal["detector", "finder", "crop_encoder", "captioner", "navigator", "on_policy"]
+STAGE_NAMES: tuple[StageName, ...] = get_args(StageName)
+MAX_RECIPE_BYTES = 100_000
+
+_PACKAGE = Path(__file__).resolve().parent
+RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parent / "recipes"
+_MAY_BE_ZERO = {"backbone_rate", "weight_decay", "clip_norm", "warmup_steps", "workers", "seed"}
+
+
+@dataclass(frozen=True)
+class StageSettings:
+    epochs: float = 1.0
+    steps: int | None = None  # replaces `epochs`
+    batch_size: int = 32  # of a whole step: processes and accumulation share it
+    accumulation: int = 1
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    learning_rate: float = 1e-4
+    backbone_rate: float = 1.0  # times the learning rate
+    weight_decay: float = 1e-4
+    clip_norm: float = 1.0  # 0 for none
+    schedule: Literal["constant", "linear", "drop"] = "constant"  # "drop": to a tenth, after two thirds
+    warmup_steps: int = 0
+    validate_every: int | None = None  # steps; by default, every epoch
+    validation_limit: int | None = None
+    save_every: int = 200
+    pretrained: str | None = None  # the model, on the Hub or on disk, that starts it or its backbone
+    tokenizer: str | None = None  # the captioner's; by default, the words of the training paragraphs
+    scenes: int | None = None  # use only this many training scenes
+    rounds: int = 1  # on_policy: how often it flies afresh
+
+
+@dataclass(frozen=True)
+class Recipe:
+    run: list[StageName] = field(default_factory=list)
+    preset: Literal["paper", "compact"] = "compact"
+    model: dict[str, Any] = field(default_factory=dict)  # "navigator", "captioner", "detector": config fields
+    data: str = str(
+        DEFAULT_DATA
+    )  # a dataset folder; by default, the small sample that comes with the package
+    assets: list[str] = field(default_factory=lambda: ["builtin"])
+    train_split: str = "train"
+    validation_split: str = "validation"
+    output: str = "runs/training"
+    reuse: str | None = None  # another run's output, for the stages that this one does not train
+    cache: str = "runs/cache"  # rendered views and sightings, which runs share
+    seed: int = 0
+    mixed_precision: Literal["no", "bf16", "fp16", "auto"] = "no"
+    workers: int = 0  # processes that load data
+    trackers: list[str] = field(default_factory=lambda: ["tensorboard"])
+    detector: StageSettings = StageSettings()
+    finder: StageSettings = StageSettings()
+    crop_encoder: StageSettings = StageSettings()
+    captioner: StageSettings = StageSettings()
+    navigator: StageSettings = StageSettings()
+    on_policy: StageSettings = StageSettings()
+
+    def model_config(self, **captioner: Any) -> CabotConfig:
+        """The preset with the recipe's changes, and then these changes to the captioner."""
+        return CabotConfig.from_preset(
+            self.preset, self.model.get("navigator"), self.model.get("captioner", {}) | captioner
+        )
+
+    def trained(self, stage: StageName) -> Path | None:
+        """The best checkpoint of a stage, from this run or else the reused one."""
+        folders = (Path(root) / stage / "best" for root in (self.output, self.reuse) if root is not None)
+        return next((folder for folder in folders if (folder / "model.safetensors").is_file()), None)
+
+
+def load_recipe(name: str | Path, overrides: Sequence[str] = ()) -> Recipe:
+    """A YAML file, or the name of a recipe that ships with the package, such as "compact"."""
+    values = _read(_locate(str(name), Path.cwd()), ())
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals:
+            raise InputError(f"{override!r}: an override is key=value, such as captioner.epochs=2")
+        value = _parse(text, repr(override))
+        for part in reversed(key.strip().split(".")):
+            value = {part: value}
+        values = _merged(values, value)
+    try:
+        recipe = _build(Recipe, values, "")
+        _check_model(recipe)
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from error
+    if not recipe.run:
+        raise InputError(f"{name}: `run` lists no stage; choose among {', '.join(STAGE_NAMES)}")
+    return recipe
+
+
+def shipped_recipes() -> list[str]:
+    return sorted(path.relative_to(RECIPES).with_suffix("").as_posix() for path in RECIPES.rglob("*.yaml"))
+
+
+def _locate(name: str, folder: Path) -> Path:
+    for path in (folder / name, RECIPES / f"{name}.yaml", RECIPES / name):
+        if path.is_file():
+            return path.resolve()
+    raise InputError(f"{name}: no such recipe file, nor one of {', '.join(shipped_recipes())}")
+
+
+def _read(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
+    if path in heirs:
+        raise InputError(f"{path}: extends itself")
+    if path.stat().st_size > MAX_RECIPE_BYTES:
+        raise InputError(f"{path}: a recipe is at most {MAX_RECIPE_BYTES:,} bytes")
+    values = _parse(path.read_bytes(), str(path))
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: a recipe is a YAML mapping of keys to values")
+    if "extends" not in values:
+        return values
+    return _merged(_read(_locate(str(values.pop("extends")), path.parent), (*heirs, path)), values)
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML 1.2's numbers, so that 1e-4 is not text, and no key given twice."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        names = [str(key.value) for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if names[index] in names[:index]:
+                raise yaml.MarkedYAMLError(
+                    problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
+                )
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
+)
+
+
+def _parse(text: str | bytes, source: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise InputError(f"{source}: {line}{error.problem}") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{source}: not UTF-8 or UTF-16 text") from error
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    nested = {key for key in changes if isinstance(changes[key], dict) and isinstance(base.get(key), dict)}
+    return base | changes | {key: _merged(base[key], changes[key]) for key in nested}
+
+
+def _check_keys(values: Any, known: Collection[str], prefix: str) -> None:
+    if not isinstance(values, dict):
+        raise ValueError(f"{prefix.rstrip('.')} must be a mapping of keys to values, not {values!r}")
+    for key in values:
+        if key not in known:
+            (nearest,) = difflib.get_close_matches(str(key), known, n=1, cutoff=0)
+            raise ValueError(f"unknown key '{prefix}{key}'; did you mean '{prefix}{nearest}'?")
+
+
+def _build(kind: Any, values: Any, prefix: str) -> Any:
+    hints = get_type_hints(kind)
+    _check_keys(values, hints, prefix)
+    return kind(**{key: _checked(hints[key], value, prefix + key) for key, value in values.items()})
+
+
+def _checked(kind: Any, value: Any, key: str) -> Any:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if dataclasses.is_dataclass(kind):
+        return _build(kind, value, f"{key}.")
+    if origin is types.UnionType:
+        return None if value is None else _checked(arguments[0], value, key)
+    if origin is list:
+        items = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else [value]
+        return [_checked(arguments[0], item, key) for item in items]
+    if origin is Literal:
+        value = "no" if value is False else value  # YAML reads a bare `no` as false
+        if value not in arguments:
+            raise ValueError(f"{key} must be one of {', '.join(arguments)}, not {value!r}")
+    elif kind in (int, float):
+        is_number = type(value) in (int, kind) and math.isfinite(value)
+        may_be_zero = key.rpartition(".")[2] in _MAY_BE_ZERO
+        if not is_number or value < 0 or (value == 0 and not may_be_zero):
+            number = "whole number" if kind is int else "number"
+            raise ValueError(
+                f"{key} must be a {number} {'from' if may_be_zero else 'above'} 0, not {value!r}"
+            )
+    elif kind is str and not isinstance(value, str):
+        raise ValueError(f"{key} must be text, not {value!r}; put it in quotes")
+    return value
+
+
+def _check_model(recipe: Recipe) -> None:
+    kinds = {"navigator": CabotNavigatorConfig, "captioner": CabotCaptionerConfig, "detector": DetrConfig}
+    _check_keys(recipe.model, kinds, "model.")
+    for name, values in recipe.model.items():
+        _check_config(kinds[name], values, f"model.{name}.")
+    recipe.model_config()
+
+
+def _check_config(kind: type[PreTrainedConfig], values: Any, prefix: str) -> None:
+    # transformers would keep a misspelt field without a word.
+    defaults = {item.name: item.default for item in dataclasses.fields(kind)}
+    _check_keys(values, defaults, prefix)
+    for key, value in values.items():
+        expected = type(defaults[key])
+        if key in kind.sub_configs and key != "backbone_config":
+            _check_config(kind.sub_configs[key], value, f"{prefix}{key}.")
+        elif expected in (bool, int, float, str) and (type(value), expected) not in (
+            (expected, expected),
+            (int, float),
+        ):
+            raise ValueError(f"{prefix}{key} must be a value such as {defaults[key]!r}, not {value!r}")

@@ -1,0 +1,84 @@
+"""Arrays that are slow to make, kept on disk in shards: resumable, shared among processes, read lazily."""
+
+import bisect
+import hashlib
+import itertools
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from accelerate import PartialState
+from tqdm import tqdm
+
+from datasets_etcap.files import atomic_path
+from datasets_etcap.parallel import ordered_map
+
+Arrays = dict[str, np.ndarray]
+
+
+def fingerprint(*parts: Any) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode())
+    return digest.hexdigest()[:16]
+
+
+def data_fingerprint(folder: Path) -> str:
+    """A dataset's card holds a hash of its content."""
+    return fingerprint((folder / "README.md").read_bytes())
+
+
+def make_shards(
+    folder: Path,
+    items: Sequence[int],
+    size: int,
+    make: Callable[[Sequence[int]], Arrays],
+    label: str,
+    workers: int = 0,
+) -> list[Path]:
+    """Call `make` on each run of `size` items that has no shard yet. Processes must share a file system."""
+    state = PartialState()
+    groups = {folder / f"{start:07d}": items[start : start + size] for start in range(0, len(items), size)}
+    own = list(groups)[state.process_index :: state.num_processes]
+    missing = [path for path in own if not path.is_dir()]
+    made = ordered_map(make, (groups[path] for path in missing), min(workers, len(missing)))
+    quiet = not (missing and state.is_local_main_process)
+    for arrays, path in zip(
+        tqdm(made, label, len(missing), disable=quiet, leave=False), missing, strict=True
+    ):
+        with atomic_path(path) as scratch:
+            scratch.mkdir()
+            for name, array in arrays.items():
+                np.save(scratch / f"{name}.npy", array)
+    state.wait_for_everyone()
+    return list(groups)
+
+
+class Shards:
+    """Rows across shards. Every array of a shard has one row for each sample."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._paths = list(paths)
+        self._open: dict[int, Arrays] = {}
+        lengths = (len(np.load(next(path.glob("*.npy")), mmap_mode="r")) for path in paths)
+        self._starts = [0, *itertools.accumulate(lengths)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_open": {}}
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, index: int) -> Arrays:
+        shard = bisect.bisect_right(self._starts, index) - 1
+        if shard not in self._open:
+            self._open[shard] = {
+                path.stem: np.load(path, mmap_mode="r") for path in self._paths[shard].glob("*.npy")
+            }
+        return {name: array[index - self._starts[shard]] for name, array in self._open[shard].items()}
+
+    def stack(self, indices: Sequence[int]) -> Arrays:
+        rows = [self[index] for index in indices]
+        return {name: np.stack([row[name] for row in rows]) for name in rows[0]}

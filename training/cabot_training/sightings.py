@@ -1,0 +1,85 @@
+"""What frozen perception sees on each scene's flights, kept so that the decoder can train for many epochs."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import PartialState
+from safetensors.torch import save
+
+from cabot_training.flights import UnsteadyTeacher, random_tasks
+from cabot_training.optimizers import has_fast_bf16
+from cabot_training.shards import Arrays, Shards, data_fingerprint, fingerprint, make_shards
+from cabot_training.stage import Stage
+from datasets_etcap.dataset import SceneRecord
+from datasets_etcap.simulator.world import MAX_VIEWS
+from explore_and_tell.episode import Task
+from explore_and_tell.flight import begin_flights
+from explore_and_tell.runner import fly
+from modeling_cabot import CabotPerception
+from modeling_cabot.processing_cabot import normalise_pictures
+
+TEACHER, ORACLE = 0, 1
+_SCENES_PER_SHARD = 100
+
+
+def open_sightings(stage: Stage, perception: CabotPerception, split: str, indices: Sequence[int]) -> Shards:
+    """A row for each of these scenes: `sightings` (2 flights, views, K, F), and the flights' `lengths`."""
+    recipe = stage.recipe
+    weights = save({name: tensor.cpu().contiguous() for name, tensor in perception.state_dict().items()})
+    config = perception.config
+    looks = (config.sightings_per_view, config.score_threshold, config.crop_size)
+    key = fingerprint(data_fingerprint(stage.data), split, list(indices), recipe.seed, looks, weights)
+    device = PartialState().device
+    look = partial(
+        _look,
+        stage.scenes(split),
+        perception.to(device, memory_format=torch.channels_last).eval(),
+        recipe.seed,
+    )
+    workers = recipe.workers if device.type == "cpu" else 0
+    folder = Path(recipe.cache) / f"sightings-{key}"
+    return Shards(make_shards(folder, indices, _SCENES_PER_SHARD, look, f"looking at {split}", workers))
+
+
+@torch.no_grad()
+def _look(
+    records: Sequence[SceneRecord], perception: CabotPerception, seed: int, indices: Sequence[int]
+) -> Arrays:
+    device, sightings, lengths = perception.device, [], []
+    for index in indices:
+        # The last number keeps these flights apart from those that perception was trained on.
+        record, rng = records[index], np.random.default_rng([seed, index, 1])
+        assert record.scene is not None
+        trajectory = record.trajectories[rng.integers(len(record.trajectories))]
+        (task,) = random_tasks(record.scene, rng, 1)
+        flights = begin_flights([task, Task(record.scene, trajectory.poses[0])])
+        for _ in fly([flights[TEACHER]], UnsteadyTeacher(rng)):
+            pass
+        for action in trajectory.actions[: MAX_VIEWS - 1]:
+            flights[ORACLE].step(action)
+        counts = [len(flight.episode.pictures) for flight in flights]
+        pictures = np.stack([picture for flight in flights for picture in flight.episode.pictures])
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16(device)):
+            seen = perception(normalise_pictures(pictures).to(device)).half().cpu()
+        padded = seen.new_zeros(len(flights), MAX_VIEWS, *seen.shape[1:])
+        padded[torch.arange(MAX_VIEWS) < torch.tensor(counts)[:, None]] = seen
+        sightings.append(padded.numpy())
+        lengths.append(counts)
+    return {"sightings": np.stack(sightings), "lengths": np.array(lengths)}
+
+
+def sample_flight(row: Arrays, rng: np.random.Generator) -> np.ndarray:
+    """Some of a scene's sightings: mostly a whole flight, but also one view, a beginning, or both flights."""
+    flights = [sightings[:length] for sightings, length in zip(row["sightings"], row["lengths"], strict=True)]
+    flight, draw = flights[TEACHER if rng.random() < 0.55 else ORACLE], rng.random()
+    if draw < 0.12:
+        return flight[:1] if rng.random() < 0.5 else flight[[rng.integers(len(flight))]]
+    if draw < 0.24:
+        return flight[: rng.integers(len(flight)) + 1]
+    if draw < 0.5:
+        both = np.concatenate(flights)
+        return both[rng.permutation(len(both))[: rng.integers(3, MAX_VIEWS + 1)]]
+    return flight

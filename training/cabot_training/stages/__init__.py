@@ -1,0 +1,17 @@
+"""The things that can be trained, by the names that a recipe's `run` uses."""
+
+from collections.abc import Callable
+
+from cabot_training.recipe import Recipe, StageName
+from cabot_training.stage import Stage
+from cabot_training.stages.captioner import captioner_stage
+from cabot_training.stages.navigator import NavigatorStage, OnPolicyStage
+from cabot_training.stages.perception import CropEncoderStage, FinderStage
+
+STAGES: dict[StageName, Callable[[Recipe], Stage]] = {
+    "finder": FinderStage,
+    "crop_encoder": CropEncoderStage,
+    "captioner": captioner_stage,
+    "navigator": NavigatorStage,
+    "on_policy": OnPolicyStage,
+}

@@ -1,0 +1,70 @@
+"""Rendered views with a box for each object: what the finder and the crop encoder learn from."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from cabot_training.flights import UnsteadyTeacher, random_tasks
+from cabot_training.shards import Arrays, Shards, data_fingerprint, fingerprint, make_shards
+from cabot_training.stage import Stage
+from datasets_etcap.dataset import SceneRecord
+from datasets_etcap.simulator.rendering import open_renderer, visible_areas, visible_boxes
+from explore_and_tell.runner import run_episodes
+from modeling_cabot.processing_cabot import normalise_pictures
+
+VIEWS_PER_SCENE = 6
+MAX_OBJECTS = 7
+_LEAST_PIXELS = 10
+_SCENES_PER_SHARD = 100
+
+
+def open_view_bank(stage: Stage, split: str, indices: Sequence[int]) -> Shards:
+    """One row for each of these scenes: `pictures` (views, H, W, 3) and `boxes` (views, objects, 4)."""
+    recipe = stage.recipe
+    key = fingerprint(data_fingerprint(stage.data), split, list(indices), recipe.seed)
+    render = partial(_render, stage.scenes(split), recipe.seed)
+    folder = Path(recipe.cache) / f"views-{key}"
+    return Shards(
+        make_shards(folder, indices, _SCENES_PER_SHARD, render, f"rendering {split}", recipe.workers)
+    )
+
+
+def _render(records: Sequence[SceneRecord], seed: int, indices: Sequence[int]) -> Arrays:
+    pictures, boxes = [], np.zeros((len(indices), VIEWS_PER_SCENE, MAX_OBJECTS, 4), np.float32)
+    for row, index in enumerate(indices):
+        record, rng = records[index], np.random.default_rng([seed, index])
+        scene = record.scene
+        assert scene is not None
+        # Half of the views are like our navigator's, and half like those of the dataset's trajectories.
+        (flight,) = run_episodes(random_tasks(scene, rng, 1), UnsteadyTeacher(rng), size=32)
+        stored = [
+            pose for trajectory in record.trajectories for pose in trajectory.poses[1:] or trajectory.poses
+        ]
+        poses = [
+            source[choice % len(source)]
+            for source in (flight.poses, stored)
+            for choice in rng.permutation(max(len(source), VIEWS_PER_SCENE // 2))[: VIEWS_PER_SCENE // 2]
+        ]
+        views = open_renderer(scene).render(poses)
+        count = len(scene.objects)
+        seen = visible_areas(views.segmentation, count) >= _LEAST_PIXELS
+        outlines = visible_boxes(views.segmentation, count) * seen[..., None] / views.rgb.shape[1]
+        boxes[row, :, :count] = outlines[:, :MAX_OBJECTS]
+        pictures.append(views.rgb)
+    return {"pictures": np.stack(pictures), "boxes": boxes}
+
+
+def augment(
+    pictures: np.ndarray, boxes: np.ndarray, rng: np.random.Generator
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Pixel values and boxes, half of them mirrored, under slightly different light. `boxes` is changed."""
+    pixel_values = torch.from_numpy(pictures)
+    for index in np.flatnonzero(rng.random(len(pictures)) < 0.5):
+        pixel_values[index] = pixel_values[index].flip(1)
+        real = boxes[index].any(-1, keepdims=True)
+        boxes[index, :, ::2] = (1 - boxes[index, :, 2::-2]) * real
+    gains = torch.from_numpy(rng.uniform(0.92, 1.08, (len(pictures), 1, 1, 1)).astype(np.float32))
+    return normalise_pictures(pixel_values).mul_(gains), torch.from_numpy(boxes)
