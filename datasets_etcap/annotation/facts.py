@@ -22,7 +22,8 @@ NEAR = 0.5
 FAR = 0.8
 CENTRE = 0.45  # of the way from the middle of the base to its side, like the next
 EDGE = 0.65
-_MOSTLY = 0.5  # of a footprint
+_MOSTLY = 0.5  # of a footprint, like the next
+_MORE_THAN_A_CORNER = 0.25
 _CONTAINERS = frozenset({"ashcan", "bag", "basket", "bathtub", "bowl", "jar", "mug", "pot"})
 _SHELVED = frozenset({"bookshelf", "cabinet"})
 
@@ -76,8 +77,11 @@ def _relations(scene: Scene) -> set[Relation]:
 
     for a in (a for a, b in held if b == 0):
         outwards = np.abs(bodies[a].offset_within(bodies[0])[:2]).max()
-        if not CENTRE < outwards < EDGE:
-            relations.add((a, "centre_of" if outwards <= CENTRE else "edge_of", 0))
+        spans_the_rim = scene.objects[0].category in _CONTAINERS and (a, 0) not in inside
+        if outwards >= EDGE:
+            relations.add((a, "edge_of", 0))
+        elif outwards <= CENTRE and not spans_the_rim:
+            relations.add((a, "centre_of", 0))
     return relations
 
 
@@ -97,7 +101,8 @@ def _supports(
             holders = []
         else:
             lower = [b for b in placed if b == 0 or bodies[b].low[2] + TOUCHING / 2 < body.low[2]]
-            holders = [b for b in lower if overlaps[a, b].drop <= TOUCHING]
+            touched = [b for b in lower if overlaps[a, b].drop <= TOUCHING]
+            holders = [b for b in touched if b == 0 or overlaps[a, b].over >= _MORE_THAN_A_CORNER] or touched
             # A real mesh collides as its hulls, so what it holds up may hover a little above its surface.
             holders = holders or [min(lower, key=lambda b: (overlaps[a, b].drop, gaps[a, b]))]
         for b in holders:
@@ -113,8 +118,8 @@ def _held_by(body: Body, holder: Body, overlap: Overlap) -> list[str]:
     offset = body.offset_within(holder)
     within_sides = np.abs(offset[:2]).max() < 1
     if category in _CONTAINERS and within_sides and holder.item.rotation[2, 2] > 0.5:
-        below_rim = holder.high[2] - body.low[2]
-        if below_rim > 0.3 * (holder.high[2] - holder.low[2]) and overlap.over >= _MOSTLY:
+        is_sunk = body.centre[2] < holder.rim or holder.rim - body.low[2] > 0.3 * (holder.rim - holder.low[2])
+        if is_sunk and overlap.over >= _MOSTLY:
             return ["in"]
     if category in _SHELVED and within_sides and overlap.beneath >= _MOSTLY:
         return ["in", "on"]

@@ -17,7 +17,8 @@ _MATERIAL_ADJECTIVES = {"wood": "wooden", "paper": "cardboard"}
 _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six"}
 _PLAIN_VERBS = {"lies": "lie", "sits": "sit", "stands": "stand"}
 _USUAL_OBJECT_COUNT = 5
-_REWRITES = 20
+_MAX_WORDS = 72
+_REWRITES = 20  # of a draft that is too long, or repeats another writer's
 
 
 class Thing(NamedTuple):
@@ -39,7 +40,7 @@ def write_paragraphs(
     for writer in WRITERS:
         for _ in range(_REWRITES):
             draft = _Paragraph(writer, things, holding, rng).write()
-            if draft not in paragraphs:
+            if draft not in paragraphs and len(draft.split()) <= _MAX_WORDS:
                 break
         paragraphs.append(draft)
     return paragraphs
@@ -58,6 +59,7 @@ class _Paragraph:
         self.nouns = {thing.category: self._choose_noun(thing.category) for thing in things}
         self.introduced: list[Thing] = []
         self.related: set[frozenset[int]] = set()
+        self.zones_used: set[str] = set()
         self.sentences: list[str] = []
         self.last_template = ""
         # A crowded scene gets less detail for each object, which keeps paragraphs of a similar length.
@@ -70,7 +72,7 @@ class _Paragraph:
             group = self._next_group(waiting)
             waiting = [thing for thing in waiting if thing not in group]
             self._introduce(group)
-        if self._chance(0.45 * self.detail):
+        if self._chance(0.4 * self.detail):
             self._compare()
         return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in self.sentences)
 
@@ -101,8 +103,9 @@ class _Paragraph:
         return waiting[:2] if pairs else [first]
 
     def _open(self) -> None:
-        thing = self._indefinite(self.base, material=0.75)
-        part = self._pick_part(self.base, 0.8)
+        part, material = self._pick_part(self.base, 0.8), self.base.looks.material
+        material_apart = material is not None and part is None and self._chance(0.5 * self.detail)
+        thing = self._indefinite(self.base, material=0 if material_apart else 0.75)
         inline = part is not None and self._chance(0.35 / self.detail)
         if part and inline:
             thing += f" with {_part_phrase(part)}"
@@ -110,6 +113,8 @@ class _Paragraph:
         self.introduced.append(self.base)
         if part and not inline:
             self._describe_part(part)
+        if material_apart:
+            self.sentences.append(f"it is made of {material}")
 
     def _introduce(self, group: list[Thing]) -> None:
         first, alone = group[0], len(group) == 1
@@ -119,7 +124,6 @@ class _Paragraph:
         relation = self._neighbour_phrase(first) if alone and self._chance(0.65) else None
         place = self._place_phrase(first, exact=alone and relation is None)
         templates = self.writer.neighbourings if relation else self.writer.placings
-        # Away from its neighbour's level, or far from it, an object needs its own place said.
         needs_place = relation is None or not relation.suffices
         fitting = [text for text in templates if ("{place}" in text and place) or not needs_place]
         fitting = [text for text in fitting if place or "{place}" not in text] or ["there {be} also {thing}"]
@@ -152,7 +156,7 @@ class _Paragraph:
             f"{self._definite(a)} is {self._preposition(predicate)} {self._definite(b)}"
             for index, b in enumerate(known)
             for a in known[index + 1 :]
-            if (predicate := self._closeness(a, b)) and frozenset((a.number, b.number)) not in self.related
+            if (predicate := self._worth_saying(a, b)) and frozenset((a.number, b.number)) not in self.related
         ]
         if options:
             self.sentences.append(self._pick(options))
@@ -174,7 +178,7 @@ class _Paragraph:
         predicate, holder = support
         if holder is None:
             phrase = f"on the {self.writer.floor}"
-            closeness = self._closeness(thing, self.base) if exact and self._chance(0.8) else None
+            closeness = self._closeness(thing, self.base) if exact and self._chance(0.6) else None
             if closeness is None:
                 return phrase
             comma = "," if closeness == "far_from" else ""
@@ -183,14 +187,16 @@ class _Paragraph:
             predicate = "on_small"
         elif predicate == "on" and exact and self._chance(0.6):
             zones = [zone for zone in ("centre_of", "edge_of") if self._holds(thing, zone, holder.number)]
-            predicate = zones[0] if zones else predicate
+            if zones and zones[0] not in self.zones_used:
+                predicate = zones[0]
+                self.zones_used.add(predicate)
         return f"{self._preposition(predicate)} {self._definite(holder)}"
 
     def _neighbour_phrase(self, thing: Thing) -> "_Neighbour | None":
         """Its relation to the closest small object so far, the latest winning a tie."""
         support = self._support(thing)
         known = [other for other in reversed(self.introduced[1:]) if self._definite(other)]
-        known = [other for other in known if self._closeness(thing, other) in ("next_to", "near")]
+        known = [other for other in known if self._worth_saying(thing, other) in ("next_to", "near")]
         if not known or (support is not None and support[1] in self.introduced[1:]):
             return None
         other = min(known, key=lambda other: self._distance(thing, other))
@@ -226,13 +232,12 @@ class _Paragraph:
         return f"the {thing.looks.colour + ' ' if namesakes else ''}{self.nouns[thing.category]}"
 
     def _pick_part(self, thing: Thing, chance: float) -> Part | None:
-        """Its most striking part, and one that differs in colour if there is any."""
-        parts = [part for part in thing.looks.parts if not names_an_object(part.name)]
-        contrasting = [part for part in parts if part.colour != thing.looks.colour]
-        if not parts or not self._chance(chance if contrasting else chance / 3):
+        """A part that stands out by its colour, most often the most striking one."""
+        parts = [part for part in thing.looks.parts if part.colour != thing.looks.colour]
+        parts = [part for part in parts if not names_an_object(part.name)]
+        if not parts or not self._chance(chance):
             return None
-        options = contrasting or parts
-        return options[0] if self._chance(0.6) else self._pick(options)
+        return parts[0] if self._chance(0.5) else self._pick(parts)
 
     def _choose_noun(self, category: str) -> str:
         usual, *others = nouns(category)
@@ -245,6 +250,12 @@ class _Paragraph:
         return next(
             (word for word in ("next_to", "near", "far_from") if self._holds(a, word, b.number)), None
         )
+
+    def _worth_saying(self, a: Thing, b: Thing) -> str | None:
+        """Nobody calls a thing on the floor near one on the table, though it may be."""
+        closeness = self._closeness(a, b)
+        same_level = self._holds(a, "on", FLOOR) == self._holds(b, "on", FLOOR)
+        return closeness if same_level or closeness == "far_from" else None
 
     def _distance(self, a: Thing, b: Thing) -> int:
         return ("next_to", "near", None, "far_from").index(self._closeness(a, b))

@@ -60,6 +60,12 @@ class Body:
         return (2 * local - low - high) / np.maximum(high - low, 1e-6)
 
     @cached_property
+    def rim(self) -> float:
+        """The height of its top, leaving out anything slender that stands higher, such as a tap."""
+        underside, top = self._skin
+        return float(np.quantile(top[np.isfinite(underside)], 0.93)) if top.any() else float(self.high[2])
+
+    @cached_property
     def _skin(self) -> tuple[np.ndarray, np.ndarray]:
         """The height of the underside (infinite off the footprint) and of the top, in each column."""
         sky = np.full((1, _COLUMNS_ACROSS, _COLUMNS_ACROSS), np.inf)

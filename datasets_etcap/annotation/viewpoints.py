@@ -12,7 +12,7 @@ CANDIDATES = 20
 MAX_GOOD = 5
 _BAND = 1.0  # metres beyond the scene's extents, in x and in y
 _HEADROOM = 0.5
-_NEARLY_AS_GOOD = 0.93  # of the best candidate's score; it gives about the paper's 2.4 good ones a scene
+_NEARLY_AS_GOOD = 0.918  # of the best candidate's score; it gives about the paper's 2.4 good ones a scene
 _HIDDEN = 0.01  # the least that one object can score, so that views which all miss something still rank
 
 

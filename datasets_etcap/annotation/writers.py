@@ -47,7 +47,7 @@ WRITERS = (
     ),
     Writer(
         order="by_size",
-        openings=("{thing} stands on the {floor}", "{thing} stands in the middle of the room"),
+        openings=("{thing} stands on the {floor}", "{thing} stands in the middle of the scene"),
         placings=("{thing} {verb} {place}", "{thing} {verb} {place}", "{place} {verb} {thing}"),
         neighbourings=("{thing} {verb} {place}, {relation}", "{thing} {verb} {relation}"),
         prepositions=_PREPOSITIONS

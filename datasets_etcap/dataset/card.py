@@ -100,7 +100,8 @@ def _metadata(manifest: Manifest, configs: list[str]) -> dict[str, Any]:
         {
             "config_name": name,
             "splits": [
-                {"name": split, "num_examples": rows} for split, rows in manifest.splits(name).items()
+                {"name": split, "num_bytes": manifest.size(name, split), "num_examples": rows}
+                for split, rows in manifest.splits(name).items()
             ],
         }
         for name in configs

@@ -35,8 +35,14 @@ class Manifest:
     groups: dict[str, dict[str, int]]  # by "split/subset"
     files: list[DataFile]
 
-    def files_of(self, config: str, split: str | None = None) -> list[DataFile]:
-        return [file for file in self.files if file["config"] == config and split in (None, file["split"])]
+    def files_of(self, config: str | None = None, split: str | None = None) -> list[DataFile]:
+        return [
+            file for file in self.files if config in (None, file["config"]) and split in (None, file["split"])
+        ]
+
+    def size(self, config: str | None = None, split: str | None = None) -> int:
+        """The bytes of Parquet on disk."""
+        return sum(file["bytes"] for file in self.files_of(config, split))
 
     def splits(self, config: str = "scenes") -> dict[str, int]:
         """The number of rows in each split of a config."""

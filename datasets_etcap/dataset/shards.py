@@ -91,7 +91,11 @@ def read_receipt(folder: Path, shard: Shard) -> Receipt | None:
 class _TableWriter:
     def __init__(self, path: Path, config: str) -> None:
         self.writer = pq.ParquetWriter(
-            path, features(config).arrow_schema, compression="zstd", compression_level=9
+            path,
+            features(config).arrow_schema,
+            compression="zstd",
+            compression_level=9,
+            write_statistics=False,
         )
         self.rows = 0
         self._group_size = _ROWS_PER_GROUP[config]

@@ -178,7 +178,7 @@ def _check_replaceable(folder: Path, kind: str) -> None:
     if not entries:
         return
     card = folder / CARD
-    has_our_card = card.is_file() and is_unedited_card(card.read_text(encoding="utf-8", errors="replace"))
+    has_our_card = card.is_file() and is_unedited_card(card.read_text("utf-8-sig", errors="replace"))
     if has_our_card and (folder / UNFINISHED).is_dir() and DATA not in entries:
         return  # stopped among the last renames
     if not has_our_card and not {MANIFEST, DATA} <= set(entries):

@@ -1,7 +1,6 @@
 """Generate a dataset: scenes, oracle trajectories and paragraphs, as Parquet with a card."""
 
 import argparse
-import os
 import sys
 from pathlib import Path
 
@@ -45,8 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Output:
     from datasets_etcap.dataset import GeneratedScenes, write_dataset
     from datasets_etcap.parallel import available_cores
+    from explore_and_tell.launch import place_in_launch
 
-    rank, world_size, on_this_machine = _place_in_launch()
+    rank, world_size, on_this_machine = place_in_launch()
     source = GeneratedScenes(
         args.scenes,
         args.seed,
@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> Output:
         return SILENT
 
     splits = manifest.splits()
-    size = sum(file["bytes"] for file in manifest.files)
+    size = manifest.size()
     data = {"out": str(args.out), "splits": splits, "statistics": manifest.means, "bytes": size}
     sizes = ", ".join(f"{split} {scenes:,}" for split, scenes in splits.items())
     lines = [
@@ -72,17 +72,3 @@ def run(args: argparse.Namespace) -> Output:
         *(f"  {name.replace('_', ' '):<26}{mean:>9,.2f}" for name, mean in manifest.means.items()),
     ]
     return Output(data, "\n".join(lines))
-
-
-def _place_in_launch() -> tuple[int, int, int]:
-    """The rank, the world size and the processes on this machine, as `accelerate launch` sets them."""
-    from datasets_etcap.errors import InputError
-
-    defaults = {"RANK": "0", "WORLD_SIZE": "1", "LOCAL_WORLD_SIZE": "1"}
-    values = {name: os.environ.get(name) or default for name, default in defaults.items()}
-    if all(value.isdecimal() for value in values.values()):
-        rank, world_size, on_this_machine = map(int, values.values())
-        if rank < world_size and on_this_machine:
-            return rank, world_size, on_this_machine
-    found = ", ".join(f"{name}={value}" for name, value in values.items())
-    raise InputError(f"the environment does not describe a process of a launch: {found}")
