@@ -16,6 +16,7 @@ from etcap_metrics.caption.rouge import rouge_l
 from etcap_metrics.caption.spice import spice
 from etcap_metrics.caption.tokeniser import tokenise
 from etcap_metrics.checks import choose_metrics
+from etcap_metrics.graph import graph_f1
 from etcap_metrics.scores import Scores, ScoreUnavailableError
 
 _BLEU = ("bleu1", "bleu2", "bleu3", "bleu4")
@@ -109,8 +110,6 @@ class _Captions:
             return meteor(self.prediction_tokens, self.reference_tokens)
         if name == "spice":
             return spice(self.predictions, self.references), None
-        from etcap_metrics.graph import graph_f1  # reads its lexicon
-
         return list(map(graph_f1, self.predictions, self.references)), None
 
 
