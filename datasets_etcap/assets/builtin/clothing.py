@@ -21,31 +21,27 @@ def helmet(s: Sketch) -> None:
     style = s.pick("motorcycle", "motorcycle", "hard hat", "cycling")
     shell = s.paint("yellow yellow orange white blue red" if style == "hard hat" else ANY)
     if style == "motorcycle":
-        s.lathe(shell, [(39, -38), (48, -20), *_dome(50, 50)], depth=112)
+        s.lathe(shell, [(39, -38), (48, -20), *_dome(50, s.about(50))], depth=s.about(111, 0.03))
         s.lathe(BLACK, [(33, -39), (36, -37)], depth=112)
-        visor = DARK_GLASS if max(bytes.fromhex(shell.colour)) > 70 else s.paint("blue orange", "glass")
-        s.ball(visor, (44, 36, 22), (0, -25, 2), "visor")
-        s.box(shell, (46, 26, 19), (0, -46, -37), "chin guard", r=7)
+        visor = DARK_GLASS if not shell.is_dark else s.paint("blue orange", "glass")
+        s.ball(visor, (43, 38, s.about(25)), (0, -24, 3), "visor")
+        s.ball(shell, (38, 36, 15), (0, -26, -26), "chin guard")
         s.disc(STEEL, 6, 101, (0, -2, 2), turn=(0, 90, 0))
         return
-    s.lathe(shell, [(42, 14), *_dome(46, 50)], depth=118)
+    height = s.about(48, 0.16)
+    s.lathe(shell, [(42, 14), *_dome(46, height)], depth=118)
     if style == "hard hat":
         s.lathe(shell, [(53, 0), (53, 2), (42, 6), (40, 0.2)], (0, -6, 0), "brim", depth=126)
-        s.arc(shell, 4, (53, 49), (0, 0, 2), "ridge", turn=(0, 0, 90), breadth=7)
+        s.arc(shell, 4, (53, height - 1), (0, 0, 2), "ridge", turn=(0, 0, 90), breadth=7)
     else:
-        for x, radii in ((0, (52.5, 48.5)), (17, (48.5, 45)), (31, (38.5, 35))):
-            for span in ((30, 80), (100, 150)):
+        vents = BLACK if not shell.is_dark else STEEL
+        for x, radii in ((8, (54, height)), (25, (46, 0.86 * height))):
+            for span in ((28, 80), (100, 152)):
                 s.arc(
-                    BLACK,
-                    2.5,
-                    radii,
-                    (x, 0, 0),
-                    "vents",
-                    span=span,
-                    turn=(0, 0, 90),
-                    breadth=3.6,
-                    mirror="x" * (x > 0),
+                    vents, 2.5, radii, (x, 0, 0), "vents", span=span, turn=(0, 0, 90), breadth=4, mirror="x"
                 )
+        s.arc(BLACK, 2.5, (45, 53), (0, 0, 0), span=(0, 360), turn=(90, 0, 0))
+        s.ball(BLACK, (33, 22, 2.5), (0, -49, 8), "visor", turn=(10, 0, 0))
         s.piece()
         s.arc(BLACK, 1.4, (41, 38), (0, 0, 3), "strap", span=(180, 360), breadth=4)
 
@@ -94,6 +90,8 @@ def shoe(s: Sketch) -> None:
         (45, 11, 16),
         (49, 4, 11),
     ]
+    wide = s.about(1)
+    stations = [(x, half * wide, top) for x, half, top in stations]
     s.loft(upper, [(x, half, 2 + lift, top + lift) for x, half, top in stations], power=3)
     outline = [(x * 1.03, half + 1) for x, half, _ in stations]
     s.plan(sole, [*outline, *((x, -y) for x, y in reversed(outline))], 7, (0, 0, 3.5 + lift), "sole")
@@ -104,7 +102,7 @@ def shoe(s: Sketch) -> None:
     if style == "trainer":
         s.box(
             s.paint(f"white black {BRIGHT}"),
-            (3.4, 32.8, 17),
+            (3.4, 34.4 * wide, 17),
             (-12, 0, 10),
             "stripes",
             rows=[(3, 7, 0.2, 0)],
@@ -113,8 +111,8 @@ def shoe(s: Sketch) -> None:
     collar = s.between(62, 76) if style == "boot" else 39 + lift
     if style == "boot":
         s.piece()
-    s.lathe(upper, [(20, 24), (20.5, collar), (17.5, collar), (17, collar - 2)], (-28, 0, 0), depth=70)
-    s.lathe(BLACK, [(17, collar - 2.5), (17.2, collar - 0.6)], (-28, 0, 0), depth=70)
+    s.lathe(upper, [(20, 24), (20.5, collar), (17.5, collar), (17, collar - 2)], (-28, 0, 0), depth=70 * wide)
+    s.lathe(BLACK, [(17, collar - 2.5), (17.2, collar - 0.6)], (-28, 0, 0), depth=70 * wide)
 
 
 FAMILIES: dict[str, Family] = {family.__name__: family for family in (helmet, cap, shoe)}

@@ -19,6 +19,19 @@ def _open(outside: list[Vector], wall: float) -> list[Vector]:
     return [*outside, *((radius - wall, max(z, outside[0][1] + wall)) for radius, z in reversed(outside))]
 
 
+def _hoop(s: Sketch, paint: Paint, radius: float, z: float, part: str, section: Vector) -> None:
+    s.arc(
+        paint,
+        section[0],
+        (radius, radius),
+        (0, 0, z),
+        part,
+        span=(0, 360),
+        breadth=section[1],
+        turn=(90, 0, 0),
+    )
+
+
 def mug(s: Sketch) -> None:
     glaze, height = s.paint(f"{ANY} white white brown", "ceramic"), s.between(62, 84)
     style = s.pick("straight", "straight", "tapered", "round")
@@ -33,7 +46,7 @@ def mug(s: Sketch) -> None:
     if s.chance(0.35):
         s.disc(Paint("4a2a14", "ceramic"), 28.6, 1, (0, 0, height - 12))
     if style == "straight" and s.chance(0.4):
-        s.disc(s.paint(ANY, "ceramic"), 32.5, 9, (0, 0, height - 22), "stripe")
+        _hoop(s, s.paint(ANY, "ceramic"), 31.6, height - 18, "stripe", (1.4, 6))
     s.piece()
     s.arc(
         glaze,
@@ -62,15 +75,7 @@ def bowl(s: Sketch) -> None:
         s.disc(glaze, 20, foot + 1, (0, 0, foot / 2))
     if s.chance(0.4):
         s.details()
-        s.arc(
-            s.paint(ANY, "ceramic"),
-            2.3,
-            (48.5, 48.5),
-            (0, 0, foot + height),
-            "rim",
-            span=(0, 360),
-            turn=(90, 0, 0),
-        )
+        _hoop(s, s.paint(ANY, "ceramic"), 48.5, foot + height, "rim", (2.3, 1.6))
 
 
 def bottle(s: Sketch) -> None:
@@ -201,9 +206,7 @@ def ashcan(s: Sketch) -> None:
     if style == "open":
         s.lathe(shell._replace(pattern="grille"), _open([(34, 0), (46, height - 15)], 2.5), walls=6)
         s.details()
-        s.arc(
-            s.pick(BLACK, STEEL), 3, (45.5, 45.5), (0, 0, height - 15), "rim", span=(0, 360), turn=(90, 0, 0)
-        )
+        _hoop(s, s.pick(BLACK, STEEL), 45.5, height - 15, "rim", (1.8, 1.8))
     elif style == "wheelie":
         s.box(shell, (60, 62, height), r=4, top=(128, 128))
         s.box(
@@ -241,16 +244,13 @@ def basket(s: Sketch) -> None:
     depth, power = {"round": (100, 2), "oval": (72, 2), "rectangular": (70, 7)}[s.shape]
     outside = [(s.between(36, 42), 0), (48, height - 4), (50.5, height - 4), (50.5, height)]
     s.lathe(weave, [*outside, (45.5, height), (outside[0][0] - 2.5, 3)], depth=depth, power=power, walls=8)
-    handle = weave._replace(pattern="", seed=0)
+    handle = weave.plain
     if s.chance(0.65):
-        # The middle of the arch is enough to stop it sinking in when it lies upside down.
         rise = s.between(36, 46)
-        s.apart()
-        s.arc(handle, 2, (47, rise), (0, 0, height - 3), "handle", span=(55, 125), breadth=4)
-        s.details()
-        s.arc(handle, 2, (47, rise), (0, 0, height - 3), "handle", span=(0, 57), breadth=4, mirror="x")
+        s.apart()  # in two halves, whose hulls leave room under the arch
+        s.arc(handle, 2, (47, rise), (0, 0, height - 3), "handle", span=(0, 91), breadth=4, mirror="x")
     else:
-        s.details()
+        s.apart()
         s.arc(handle, 2.4, (13, 12), (47, 0, height - 2), "handles", turn=(0, 0, 90), mirror="x")
 
 
@@ -261,7 +261,7 @@ def bag(s: Sketch) -> None:
         if style in ("tote", "duffel")
         else s.paint(f"black black brown brown brown beige {BRIGHT}", "leather")
     )
-    strap = s.pick(cloth._replace(pattern="", seed=0), s.paint("black brown", "leather"))
+    strap = s.pick(cloth.plain, s.paint("black brown", "leather"))
     height, depth = s.between(56, 72), s.between(28, 38)
     grip, rise, y = 21, s.between(28, 38), depth * 0.24
     if style == "handbag":
@@ -304,7 +304,7 @@ def consumer_goods(s: Sketch) -> None:
     )
     if style == "gable":
         depth, s.shape = s.between(62, 75), None
-        plain = print_._replace(pattern="", seed=0)
+        plain = print_.plain
         s.box(plain, (100, depth, 26), (0, 0, height), top=(100, 4))
         s.box(plain, (100, 3, 10), (0, 0, height + 25))
         s.disc(PAPER, 10, 9, (0, -depth / 4, height + 14), "cap", turn=(38, 0, 0))
@@ -312,16 +312,18 @@ def consumer_goods(s: Sketch) -> None:
 
 
 def media_case(s: Sketch) -> None:
-    case, height = s.paint("black black blue blue green white red"), s.pick(90, 126, 138)
+    case, height = s.paint(f"black black black blue white {BRIGHT}"), s.pick(90, 126, 138)
     cover = s.paint(f"{BRIGHT} black white", "paper", "print")
+    if s.chance(0.7):
+        cover = cover._replace(colour=case.colour)
     s.shape = "rectangular"
 
     def disc(x: float, radius: float, z: float) -> None:
         s.disc(Paint("c4c9d2", "metal"), radius, 1, (x, 0, z), "disc")
-        s.disc(cover._replace(pattern="", seed=0), radius * 0.36, 1.6, (x, 0, z))
+        s.disc(cover.plain, radius * 0.36, 1.6, (x, 0, z))
         s.disc(BLACK, radius * 0.14, 2.2, (x, 0, z))
 
-    if s.chance(0.45):  # lying open
+    if s.chance(0.4):  # lying open
         s.box(case, (49.5, height / 2, 3.5), (25, 0, 0), r=1, mirror="x")
         s.box(cover, (42, height / 2 - 7, 4.1), (-25, 0, -0.3), "cover")
         disc(25, 21.5, 3.8)

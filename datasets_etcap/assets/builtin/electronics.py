@@ -22,7 +22,7 @@ from datasets_etcap.assets.primitives.primitive import Paint
 
 def _keycaps(s: Sketch, shell: Paint) -> Paint:
     """Keys that stand out from their shell."""
-    return s.pick(GREY, GREY, WHITE) if max(bytes.fromhex(shell.colour)) < 70 else BLACK
+    return s.pick(GREY, GREY, WHITE) if shell.is_dark else BLACK
 
 
 def _screen(s: Sketch, pattern: str) -> Paint:
@@ -33,6 +33,7 @@ def remote_control(s: Sketch) -> None:
     shell, width = s.paint("black black black black grey grey white"), s.between(24, 30)
     keys, pad = _keycaps(s, shell), s.between(-2, 14)
     s.box(shell, (width, 100, 9), r=s.pick(2, 4.4))
+    s.box(keys, (width - 12, 28, 0.6), (0, -26, -0.3))  # the battery cover
     s.disc(RED, 3, 2, (-6, 42, 9), "power button")
     s.disc(keys, 8.6, 2, (0, pad, 9), "buttons")
     s.disc(shell, 3.6, 2.8, (0, pad, 9))
@@ -69,7 +70,7 @@ def mobile_phone(s: Sketch) -> None:
 def telephone(s: Sketch) -> None:
     shell, style = s.paint(f"{DEVICE} beige red green yellow"), s.pick("rotary", "buttons", "office")
     if style == "office":
-        s.plan(shell, [(0, -40), (0, 40), (-30, 40), (-11, -40)], 88, turn=FACING_RIGHT)
+        s.plan(shell, [(0, -40), (0, 40), (-30, 40), (-11, -40)], s.between(84, 96), turn=FACING_RIGHT)
         with s.tilted((0, 0, 20.5), 13):
             s.box(
                 _keycaps(s, shell),
@@ -82,10 +83,10 @@ def telephone(s: Sketch) -> None:
             s.piece()
             s.box(shell, (23, 23, 13), (-29, 0, 0), "handset", r=5, rows=[(2, 0, 62, 0)])
             s.box(shell, (17, 78, 9), (-29, 0, 9), "handset", r=4)
-        s.details()
+        s.apart()
         s.tube(BLACK, 2.2, [(-30, -42, 17), (-42, -49, 6), (-54, -36, 3), (-53, -8, 3), (-43, 6, 6)], "cord")
         return
-    s.box(shell, (72, 76, 36), r=5, top=(66, 42))
+    s.box(shell, (s.about(70), 76, 36), r=s.between(2, 6), top=(s.between(60, 78), 42))
     with s.tilted((0, -27.5, 18), 58):
         if style == "rotary":
             s.disc(_keycaps(s, shell) if s.chance(0.4) else WHITE, 17, 4, (0, 0, 0), "dial")
@@ -98,9 +99,9 @@ def telephone(s: Sketch) -> None:
             )
     s.box(shell, (5, 14, 12), (16, 2, 34), mirror="x")
     s.piece()
-    s.arc(shell, 5.5, (39, 12), (0, 2, 39), "handset", span=(10, 170), breadth=7)
+    s.arc(shell, s.about(5.5), (39, s.about(13)), (0, 2, 39), "handset", span=(10, 170), breadth=7)
     s.lathe(shell, [(13, 0), (13, 6), (7, 15)], (38, 2, 29), "handset", mirror="x")
-    s.details()
+    s.apart()
     s.tube(BLACK, 2.2, [(-44, 2, 32), (-51, 2, 18), (-46, 2, 4), (-32, 2, 5)], "cord")
 
 
@@ -152,6 +153,7 @@ def headphones(s: Sketch) -> None:
         mirror="x",
     )
     if s.chance(0.25):
+        s.apart()
         s.tube(BLACK, 1.8, [(span + 6, -8, -4), (span, -32, -12), (14, -42, -14)], "mouthpiece")
 
 
@@ -162,6 +164,7 @@ def keyboard(s: Sketch) -> None:
     pitch, depth = 94 / (columns + 3.5 * (columns == 11)), s.between(37, 42)
     x = pitch * columns / 2 - 47
     s.box(shell, (100, depth, 3.5), r=1.4)
+    s.box(_keycaps(s, shell), (8, 4, 0.8), (40, depth / 2 - 6, -0.6), mirror="xy")
     if keys == shell:
         s.box(_keycaps(s, shell), (95, 33, 0.5), (0, 0, 3.3))
     key = (pitch - 1.3, 5.2, 2.2)
@@ -233,8 +236,12 @@ def loudspeaker(s: Sketch) -> None:
         s.box(BLACK, (width - 7, 1.6, height - 7), (0, -depth / 2, 3.5), "front panel")
     s.box(BLACK, (20, 1.6, 14), (0, depth / 2, 12))
     s.dial(RED, 2.4, 3, (4, depth / 2 + 1, 19), mirror="x")
-    s.details()
     ring, cone = s.pick(STEEL, GREY, BRASS), s.pick(BLACK, BLACK, BLACK, WHITE)
+    s.dial(ring, 11, 2, (0, depth / 2, height - 15))  # the bass port
+    s.dial(BLACK, 8.5, 3, (0, depth / 2, height - 15))
+    if s.chance(0.7):  # passive radiators
+        for paint, radius, proud in ((ring, 0.36, 2), (cone, 0.3, 3), (GREY, 0.1, 4)):
+            s.disc(paint, radius * depth, width + proud, (0, 0, cones[0][1]), turn=FACING_RIGHT)
     for x, z, radius in cones:
         at = (x, -depth / 2, z)
         s.lathe(
@@ -258,13 +265,13 @@ def microphone(s: Sketch) -> None:
         s.ball(mesh, head, (74 + head * 0.7, 0, 0), "head")
         s.disc(STEEL, head + 0.5, 2.6, (74 + head * 0.7, 0, 0), turn=FACING_RIGHT)
         return
-    s.disc(body, 21, 5, (0, 0, 2.5), "stand", top=17)
+    s.disc(body, s.about(21), 5, (0, 0, 2.5), "stand", top=17)
     s.disc(s.pick(body, STEEL), 2.4, 46, (0, 0, 26), "stand")
     s.piece()
     if style == "desk":
         with s.tilted((0, 0, 50), s.between(35, 60)):
             s.disc(body, 4, 46, (0, 0, 4), top=6.5)
-            s.ball(mesh, 11, (0, 0, 35), "head")
+            s.ball(mesh, s.about(11), (0, 0, 35), "head")
     else:
         s.arc(STEEL, 2, (16, 20), (0, 0, 66), span=(180, 360))
         s.lathe(body, [(7, 51), (13, 57), (13, 74)])
@@ -279,6 +286,7 @@ def clock(s: Sketch) -> None:
         else s.paint(f"{ANY} brown black", "metal" if style == "alarm" else "plastic")
     )
     face, depth = s.between(37, 43), 14 if style in ("wall", "square") else 30
+    depth = round(s.about(depth, 0.3))
     if style == "square":
         s.shape = "square"
         s.box(case, (100, depth, 100), (0, 0, -50), "frame", r=4)
@@ -292,7 +300,6 @@ def clock(s: Sketch) -> None:
         bells = s.pick(case, BRASS, STEEL)
         s.lathe(bells, [(21, 0), (17, 10), (6, 16)], (29, 0, 44), "bells", turn=(0, 33, 0), mirror="x")
         s.tube(STEEL, 3.5, [(26, 0, -38), (37, 9, -57)], "legs", mirror="xy")
-    s.details()
     front = -depth / 2
     s.dial(s.paint("white white white beige", "paper"), face, 1.6, (0, front, 0), "face")
     s.box(BLACK, (3, 1, 7), (0, front - 1, face - 10), ring=(12, "y"))

@@ -30,7 +30,7 @@ def table(s: Sketch) -> None:
     if style in ("round", "oval"):
         s.shape, depth = style, 120 if style == "round" else depth
         s.lathe(
-            top._replace(pattern="", seed=0),
+            top.plain,
             [(60, 0), (60, thickness)],
             (0, 0, height),
             "top",
@@ -68,6 +68,7 @@ def bench(s: Sketch) -> None:
     style = s.pick("park", "park", "garden", "plank", "padded")
     if style == "padded":
         s.box(s.paint(CLOTH, s.pick("fabric", "leather")), (120, depth, 9), (0, 0, height), "seat", r=3.5)
+        s.disc(BLACK, 1.4, 0.6, (0, 0, height + 9), rows=[(6, 19, 0, 0), (2, 0, depth / 2.4, 0)])
     else:
         slats = s.between(3, 5)
         s.box(
@@ -292,8 +293,9 @@ def piano(s: Sketch) -> None:
     _keys(s, 134, -16, 67)
     s.apart()
     s.box(case, (7, 27, 7), (70.5, -13.5, 67), mirror="x")
-    s.details()
+    s.piece()
     s.box(BRASS, (3.5, 12, 2), (0, -6, 5), "pedals", rows=[(3, 7, 0, 0)])
+    s.details()
     if s.chance(0.6):
         at = {"upright": (0, -3, 79), "grand": (0, 12, 88), "stage": (0, 8, 80)}[style]
         s.box(
@@ -308,10 +310,10 @@ def piano(s: Sketch) -> None:
 
 def pillow(s: Sketch) -> None:
     cover, puff = s.cloth(f"{CLOTH} {BRIGHT} white white", patterned=0.4), s.between(12, 17)
-    s.shape = s.pick("square", "square", "rectangular", "rectangular", "round")
+    s.shape = "round" if s.chance(0.12) else s.pick("square", "rectangular")
     if s.shape == "round":
         s.lathe(
-            cover,
+            cover.plain,
             [
                 (4, 5 - puff),
                 (22, -puff),

@@ -59,6 +59,10 @@ class Sketch:
         """A whole number in the range, both ends included."""
         return round(low) + int(self._rng.random() * (round(high) - round(low) + 1))
 
+    def about(self, value: float, spread: float = 0.12) -> float:
+        """`value`, give or take this fraction of it."""
+        return value * (1 + spread * (2 * self._rng.random() - 1))
+
     def pick(self, *options: Option) -> Option:
         return options[self.between(0, len(options) - 1)]
 

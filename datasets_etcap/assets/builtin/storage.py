@@ -105,16 +105,18 @@ def filing_cabinet(s: Sketch) -> None:
         "drawers",
         rows=grid,
     )
-    s.box(s.pick(STEEL, BLACK), (width * 0.36, 4, 3.5), (0, face - 3, middle - 6), "handles", rows=grid)
     s.box(PAPER, (width * 0.24, 1, 7), (0, face - 1.6, middle + 4), "labels", rows=grid)
+    s.apart()
+    s.box(s.pick(STEEL, BLACK), (width * 0.36, 4, 3.5), (0, face - 3, middle - 6), "handles", rows=grid)
 
 
 def washer(s: Sketch) -> None:
     shell, width, depth = s.paint(APPLIANCE, "metal"), s.between(68, 78), s.between(62, 74)
     face, trim = -depth / 2, s.pick(STEEL, GREY, BLACK)
-    if s.chance(0.78):
+    s.disc(BLACK, 3, 3, (width / 2 - 7, depth / 2 - 7, 1.5), mirror="xy")
+    if s.chance(0.85):
         s.box(shell, (width, depth, 98), (0, 0, 2), r=s.pick(1.5, 3))
-        s.details()
+        s.piece()
         radius = s.between(24, 29)
         s.dial(trim, radius, 6, (0, face - 1, 44), "door", top=radius - 2)
         s.ball(
@@ -123,27 +125,38 @@ def washer(s: Sketch) -> None:
             (0, face - 3, 44),
             "window",
         )
+        s.details()
         s.box(s.pick(shell, trim), (width - 6, 2, 14), (0, face, 82), "control panel")
         s.box(WHITE, (18, 3.4, 9), (14 - width / 2, face, 84.5))
         panel = (face - 2, 89)
     else:
         s.box(shell, (width, depth, 82), (0, 0, 2), r=2)
-        s.disc(trim, 24, 2, (0, -7, 84), "lid")
-        s.disc(DARK_GLASS, 19, 2, (0, -7, 84.6), "window")
+        s.box(trim, (width - 12, depth - 21, 2), (0, -7, 83), "lid", r=0.9)
+        s.disc(s.paint("blue", "glass"), 17, 2, (0, -7, 84.6), "window")
         s.piece()
         s.box(s.pick(shell, trim), (width, 13, 17), (0, depth / 2 - 6.5, 83), "control panel", r=2)
         s.details()
         panel = (depth / 2 - 14, 92)
+    s.box(GREY, (width - 26, 1, 44), (0, depth / 2, 18))
+    s.apart()
+    s.tube(BLACK, 1.8, [(24, 1 - face, 8), (27, 1 - face, 66), (18, 1 - face, 76), (4, 1 - face, 72)], "hose")
     s.dial(STEEL, 5, 4, (0, *panel), "dial")
+    s.details()
     s.box(LCD, (15, 2.4, 6), (width / 2 - 16, panel[0] + 1, panel[1] - 3))
-    s.disc(BLACK, 3, 3, (width / 2 - 7, depth / 2 - 7, 1.5), mirror="xy")
 
 
 def dishwasher(s: Sketch) -> None:
     shell, height, depth = s.paint(APPLIANCE, "metal"), s.between(74, 92), s.between(58, 66)
     face, trim = -depth / 2, s.pick(BLACK, GREY)
     s.box(shell, (70, depth, height - 7), (0, 0, 7), r=1)
-    s.box(BLACK, (66, depth - 8, 7), (0, 2, 0))
+    s.box(shell, (66, depth - 8, 7), (0, 2, 0))
+    s.disc(BLACK, 4, 2, (26, depth / 2 - 10, 0), mirror="xy")
+    s.tube(
+        GREY,
+        1.6,
+        [(22, 0.5 - face, 12), (20, 0.5 - face, 52), (8, 0.5 - face, 60), (-6, 0.5 - face, 50)],
+        "hose",
+    )
     s.box(s.pick(shell, GREY), (72, depth + 3, 3), (0, -0.5, height), "top")
     s.box(trim, (66, 3, 12), (0, face, height - 14), "control panel")
     s.dial(WHITE, 2, 2, (-14, face - 2, height - 8), "buttons", rows=[(4, 7, 0, 0)])

@@ -25,7 +25,7 @@ def tower(s: Sketch) -> None:
     if style == "castle":
         r = s.between(15, 19)
         s.lathe(stone, [(r + 3, 0), (r, 12), (r, 62), (r + 4, 67), (r + 4, 73)])
-        s.box(stone._replace(pattern="", seed=0), (8, 4, 7), (0, r + 1.6, 73), "battlements", ring=(8, "z"))
+        s.box(stone.plain, (8, 4, 7), (0, r + 1.6, 73), "battlements", ring=(8, "z"))
         s.box(BLACK, (5, 3, 9), (0, r - 1, 39), "windows", ring=(4, "z"), rows=[(2, 0, 0, 20)])
         s.box(s.wood(), (10, 5, 17), (0, -r - 1, 0), "door")
         if s.chance(0.6):
@@ -100,16 +100,18 @@ def rifle(s: Sketch) -> None:
         if style == "hunting" or s.chance(0.3)
         else s.paint("black black black green beige grey")
     )
+    butt = s.about(-12, 0.2)
     s.side(
         stock,
-        [(-50, 1), (-50, -12), (-47, -12), (-24, -3), (-21, -5), (-16, -2), (-16, 3), (-26, 2)],
+        [(-50, 1), (-50, butt), (-47, butt), (-24, -3), (-21, -5), (-16, -2), (-16, 3), (-26, 2)],
         4.8,
         part="stock",
     )
     s.piece()
-    s.box(metal, (26, 4.6, 6), (-6, 0, -1))
-    s.box(stock, (s.between(22, 34), 5.2, 5.5), (12, 0, -2), r=1.5)
-    s.disc(metal, 1.4, 46, (27, 0, 3), "barrel", turn=FACING_RIGHT)
+    s.box(metal, (26, 4.4, 6), (-6, 0, -1))
+    length = s.between(48, 56) if style == "hunting" else s.between(22, 34)
+    s.box(stock, (length, 5.6, 6), (9 if style == "hunting" else 14, 0, -2.2), r=1.5)
+    s.disc(metal, s.about(1.5), 46, (27, 0, 3), "barrel", turn=FACING_RIGHT)
     s.box(metal, (1.8, 1.2, 3.5), (46, 0, 4))
     s.piece()
     s.arc(metal, 0.7, (3.6, 4.5), (-10, 0, -1), span=(180, 360))
@@ -130,9 +132,11 @@ def rifle(s: Sketch) -> None:
 
 def knife(s: Sketch) -> None:
     style = s.pick("chef", "chef", "hunting", "bread", "dagger")
-    blade = s.paint("grey", "metal")._replace(colour=s.pick("8d9096", "9a9da3", "84878c"))
+    blade = s.paint("grey", "metal")
     handle = s.pick(s.paint("brown", "wood", "grain"), BLACK, s.paint(ANY))
-    wide = s.between(13, 18) if style == "chef" else s.between(9, 12)
+    if style == "chef" and s.chance(0.45):
+        blade = s.paint(f"{BRIGHT} black black white white", "ceramic")
+    wide = s.between(13, 18) if style == "chef" else s.between(11, 14)
     outline = {
         "chef": [(-10, 4), (28, 4), (50, 0), (38, 4 - wide * 0.65), (18, 5 - wide), (-10, 4 - wide)],
         "hunting": [(-10, 5), (24, 5), (34, 2.5), (48, 4), (38, -3), (24, 5 - wide), (-10, 5 - wide)],
@@ -141,8 +145,8 @@ def knife(s: Sketch) -> None:
     }[style]
     s.plan(blade, outline, 1.4, part="blade")
     s.piece()
-    s.box(handle, (39, s.between(9, 11), 6.5), (-29, 0, -3.25), "handle", r=2.8)
-    s.disc(STEEL, 1.3, 7, (-30, 0, 0), rows=[(3, 11, 0, 0)])
+    s.box(handle, (32, s.between(7, 9), 5), (-25.5, 0, -2.5), "handle", r=2.2)
+    s.disc(STEEL, 1.2, 5.5, (-26, 0, 0), rows=[(3, 9, 0, 0)])
     if style in ("hunting", "dagger"):
         s.box(s.pick(BRASS, STEEL), (3.5, 22, 6), (-10, 0, -3), "guard", r=1)
 
@@ -187,15 +191,16 @@ def guitar(s: Sketch) -> None:
         outline = symmetric(
             horns if style == "electric" else [(-3, 0), (-4, 5), (-52, 21), (-55, 17), (-39, 0)]
         )
-    s.plan(body, outline, depth, (0, 0, -depth / 2), "body")
+    wide = s.about(1)
+    s.plan(body, [(x, wide * y) for x, y in outline], depth, (0, 0, -depth / 2), "body")
+    s.box(BLACK if style == "acoustic" else STEEL, (3, 12, 1.4), (-34, 0, 0), "bridge")
     s.piece()
     s.box(neck, (50, 5.2, 3), (14, 0, -2), "neck")
     s.box(s.pick(neck, body), (13, 8, 2), (44, 0, -1.5), "headstock", r=0.8)
-    s.details()
     s.box(STEEL, (1.5, 12, 1.2), (44, 0, -1.1), rows=[(3, 3.8, 0, 0)])
+    s.details()
     s.box(STEEL, (0.5, 5.3, 0.3), (14, 0, 1), rows=[(9, 5, 0, 0)])
     s.box(WHITE, (72, 0.3, 0.3), (2, 0, 1.3), "strings", rows=[(4, 0, 1.2, 0)])
-    s.box(BLACK if style == "acoustic" else STEEL, (3, 12, 1.4), (-34, 0, 0), "bridge")
     if style == "acoustic":
         s.disc(BRASS, 6, 0.4, (-17, 0, 0))
         s.disc(BLACK, 5, 0.8, (-17, 0, 0), "sound hole")
@@ -245,7 +250,7 @@ def legos(s: Sketch) -> None:
 def action_figure(s: Sketch) -> None:
     suit, trim = s.paint(f"{BRIGHT} black grey white"), s.paint(f"{BRIGHT} black")
     style, reach = s.pick("hero", "hero", "robot", "astronaut"), s.between(25, 31)
-    s.box(suit, (19, 13, 30), (0, 0, 48), r=2 if style == "robot" else 4.5, top=(140, 110))
+    s.box(suit, (19, 13, 30), (0, 0, 48), r=2 if style == "robot" else 4.5, top=(s.between(125, 155), 110))
     s.box(trim, (21, 14.5, 4.5), (0, 0, 48), "belt", r=1.5)
     s.dial(s.pick(trim, BRASS), 4.6, 2, (0, -7, 68), "emblem")
     if style == "robot":
@@ -261,7 +266,7 @@ def action_figure(s: Sketch) -> None:
         if s.chance(0.5):
             s.box(trim, (32, 1.5, 44), (0, 14, 33), "cape", top=(60, 100), turn=(8, 0, 0))
     s.piece()
-    s.tube(suit, 4.8, [(5.5, 0, 52), (9, -1, 28), (11, 0, 8)], "legs", mirror="x")
+    s.tube(suit, s.about(4.4), [(5.5, 0, 52), (9, -1, 28), (11, 0, 8)], "legs", mirror="x")
     s.box(trim, (11, 16, 12), (11, -2, 0), "boots", r=2.5, top=(95, 70), mirror="x")
     s.piece()
     hand = (reach, -4, s.pick(46, 50, 62, 92))
@@ -275,10 +280,10 @@ def stuffed_toy(s: Sketch) -> None:
         s.paint("white beige", "fabric"),
     )
     style = s.pick("bear", "bear", "rabbit", "elephant")
-    s.ball(fur, (23, 20, 27), (0, 0, 27))
+    s.ball(fur, (s.about(23), 20, 27), (0, 0, 27))
     s.ball(pale, (13, 8, 13.5), (0, -13.5, 26), "belly")
     s.piece()
-    s.ball(fur, (21, 19, 18.5), (0, -2, 66), "head")
+    s.ball(fur, (s.about(21, 0.08), 19, s.about(18.5, 0.08)), (0, -2, 66), "head")
     s.ball(BLACK, 2.6, (8, -18.4, 71), "eyes", mirror="x")
     if style == "elephant":
         s.ball(fur, (13, 3.5, 13.8), (26, 0, 68), "ears", mirror="x")

@@ -27,18 +27,19 @@ def _wheels(s: Sketch, radius: float, y: float, count: int, pitch: float) -> Non
 
 
 def _glazing(body: Paint) -> Paint:
-    return BLUE_GLASS if max(bytes.fromhex(body.colour)) < 70 else DARK_GLASS
+    return BLUE_GLASS if body.is_dark else DARK_GLASS
 
 
 def car(s: Sketch) -> None:
     body, width, wheel = s.paint(f"{ANY} red", "metal"), s.between(40, 46), s.between(9, 11)
     style = s.pick("saloon", "saloon", "hatchback", "pickup", "racer")
     cabin, x, rise, taper = {
-        "saloon": (58, -5, 14, 58),
+        "saloon": (58.0, -5, 14.0, 58),
         "hatchback": (68, -13, 17, 72),
         "pickup": (36, 8, 16, 68),
         "racer": (52, -5, 11, 45),
     }[style]
+    cabin, rise = s.about(cabin, 0.08), s.about(rise)
     belt = s.between(18, 20) if style == "racer" else s.between(21, 25)
     s.box(body, (100, width, belt - 6), (0, 0, 6), r=s.between(3, 6))
     _wheels(s, wheel, width / 2 - 1.5, 2, s.between(58, 64))
@@ -63,9 +64,9 @@ def bus(s: Sketch) -> None:
         "metal",
     )
     decks, length = 1 + (style == "double-decker"), 86 if style == "school" else 100
-    height, x, glass, panes = 15 + 15 * decks, length / 2 - 50, _glazing(body), s.between(5, 7)
+    height, x, glass, panes = s.between(14, 18) + 15 * decks, length / 2 - 50, _glazing(body), s.between(5, 7)
     s.box(body, (length, 27, height), (x, 0, 4), r=2.5)
-    _wheels(s, 7, 11.5, 2, 62)
+    _wheels(s, s.about(7), 11.5, 2, s.between(54, 66))
     pitch, storeys = (length - 8) / panes, (decks, 0, 0, 16)
     s.box(
         glass, (pitch - 2.5, 27.8, 9), (x, 0, 12 + 8 * decks), "windows", rows=[(panes, pitch, 0, 0), storeys]
@@ -101,11 +102,11 @@ def train(s: Sketch) -> None:
     s.dial(trim, 9.5, 29, (front - 50, 0, 9.5), "wheels", rows=[(4, 21, 0, 0)])
     s.dial(STEEL, 3, 31, (front - 50, 0, 9.5), rows=[(4, 21, 0, 0)])
     s.piece()
-    s.box(body, (29, 27, 34), (front - 75, 0, 15), "cab")
+    s.box(body, (s.about(29), 27, 34), (front - 75, 0, 15), "cab")
     s.box(glass, (16, 27.8, 11), (front - 75, 0, 34), "windows")
     s.box(s.pick(BLACK, trim), (36, 31, 3.5), (front - 75, 0, 49), "roof", r=1.5)
     s.apart()
-    s.disc(BLACK, 4, 18, (front - 16, 0, 22 + 2 * radius), "chimney", top=7)
+    s.disc(BLACK, 4, 18, (front - 16, 0, 22 + 2 * radius), "chimney", top=s.about(6.5, 0.3))
     s.ball(BRASS, 5, (front - 42, 0, 16 + 2 * radius), "dome")
     if wagon:
         s.piece()
@@ -116,7 +117,7 @@ def train(s: Sketch) -> None:
 
 def motorcycle(s: Sketch) -> None:
     body, style = s.paint(f"{BRIGHT} red white black", "metal"), s.pick("sports", "cruiser", "scooter")
-    wheel = 11 if style == "scooter" else 15
+    wheel = s.about(11 if style == "scooter" else 15)
     pair = [(2, 66, 0, 0)]
     s.arc(
         RUBBER, 3.2, (wheel - 1, wheel - 1), (0, 0, wheel + 2), "wheels", span=(0, 360), breadth=4, rows=pair
@@ -155,7 +156,7 @@ def motorcycle(s: Sketch) -> None:
         )
     else:
         s.box(GREY, (25, 16, 17), (-1, 0, 12), "engine", r=2)
-        s.ball(body, (17, 10.5, 9.5), (6, 0, 39), "fuel tank")
+        s.ball(body, (s.about(17), s.about(10.5), s.about(9.5)), (6, 0, 39), "fuel tank")
         s.side(body, [(-44, 41), (-14, 22), (-4, 24), (0, 37), (-18, 36)], 17)
         s.tube(STEEL, 2.4, [(6, -9, 14), (-16, -10, 13), (-42, -10, 20)], "exhaust pipe")
         if style == "sports":
@@ -175,6 +176,7 @@ def airplane(s: Sketch) -> None:
         "propeller": (8, s.between(50, 58), 3, 22),
         "biplane": (8, s.between(46, 54), 0, 20),
     }[style]
+    r, sweep = s.about(r), sweep + s.between(-2, 2)
     jet = style in ("airliner", "fighter")
     tip = 0.15 if jet else 0.7
     s.loft(
@@ -250,7 +252,8 @@ def vessel(s: Sketch) -> None:
     s.piece()
     cabin, deck = s.pick(WHITE, WHITE, hull), height + 1
     if style == "sailing":
-        sails = s.paint(f"white white white white {BRIGHT}", "fabric")
+        sails = s.paint(f"beige beige beige {BRIGHT}", "fabric")
+        s.tube(BLACK, 0.9, [(6, 0, deck + 7), (-38, 0, deck + 7)])
         s.disc(s.wood(), 1.5, 70, (6, 0, deck + 35), "mast")
         s.side(sails, [(4, 8), (4, 68), (-36, 8)], 1.2, (0, 0, deck), "sails")
         s.side(sails, [(9, 6), (42, 4), (9, 58)], 1.2, (0, 0, deck), "sails")
@@ -309,7 +312,11 @@ def rocket(s: Sketch) -> None:
     s.piece()
     fins = 2 if style == "boosted" else s.between(3, 4)
     s.side(
-        accent, [(r * 0.5, 12), (r + 13, 0), (r + 12, 16), (r * 0.7, 36)], 2.2, part="fins", ring=(fins, "z")
+        accent,
+        [(r * 0.5, 12), (r + s.about(13, 0.25), 0), (r + 12, s.about(15, 0.4)), (r * 0.7, s.about(36))],
+        2.2,
+        part="fins",
+        ring=(fins, "z"),
     )
 
 

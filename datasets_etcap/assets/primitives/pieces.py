@@ -9,8 +9,8 @@ from scipy.spatial import ConvexHull
 from datasets_etcap.assets.asset import Geometry
 from datasets_etcap.assets.primitives.primitive import APART, DETAIL, Primitive
 
-TOLERANCE = 0.0015  # metres that the visible surface may stand out of its piece, unless MAX_POINTS is reached
-MAX_POINTS = 40
+TOLERANCE = 0.003  # metres that the visible surface may stand out of its piece, unless MAX_POINTS is reached
+MAX_POINTS = 64
 _DIRECTIONS = np.array(
     [way for way in itertools.product((-1, 0, 1), repeat=3) if sum(map(abs, way)) in (1, 3)]
 )

@@ -24,6 +24,14 @@ class Paint(NamedTuple):
     pattern: str = ""
     seed: int = 0  # chooses among the pattern's designs
 
+    @property
+    def plain(self) -> "Paint":
+        return Paint(self.colour, self.material)
+
+    @property
+    def is_dark(self) -> bool:
+        return max(bytes.fromhex(self.colour)) < 70
+
     def to_row(self) -> list[Any]:
         return list(self if self.pattern else self[:2])
 

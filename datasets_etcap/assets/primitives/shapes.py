@@ -3,6 +3,7 @@
 Lengths are in sketch units, of which an object spans about a hundred. Every mesh is closed.
 """
 
+import math
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -225,7 +226,8 @@ def tube(radius: float, breadth: float, *path: float) -> Mesh:
 
 def arc(radius: float, breadth: float, x: float, z: float, start: float, end: float) -> Mesh:
     """A tube along an ellipse of radii `x` and `z`, between two angles from +x towards +z."""
-    angles = np.radians(np.linspace(start, end, 2 + min(int(abs(end - start) // 26), 14)))
+    steps = math.ceil(min(abs(end - start) / 360, 1) * max(_segments(max(x, z)), 14))
+    angles = np.radians(np.linspace(start, end, steps + 1))
     return _sweep(radius, breadth, np.column_stack([x * np.cos(angles), 0 * angles, z * np.sin(angles)]))
 
 
