@@ -3,11 +3,12 @@
 import argparse
 import contextlib
 import importlib
-import importlib.util
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+from explore_and_tell.commands.output import Output
 
 COMMANDS = ("explore", "caption", "evaluate", "score", "generate", "import-official", "export", "push")
 INTERRUPTED = 130
@@ -19,8 +20,6 @@ def build_parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name in COMMANDS:
-        if not importlib.util.find_spec(f"explore_and_tell.commands.{name.replace('-', '_')}"):
-            continue
         module = importlib.import_module(f"explore_and_tell.commands.{name.replace('-', '_')}")
         summary = (module.__doc__ or "").partition("\n")[0]
         command = commands.add_parser(name, help=summary, description=summary)
@@ -32,14 +31,19 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(arguments)
+    return run_command(f"cabot {args.command}", lambda: args.run(args), args.json)
+
+
+def run_command(name: str, work: Callable[[], Output], as_json: bool) -> int:
+    """Print the result of `work`, or one line if the user can mend its failure. Returns the exit status."""
     try:
         # Whatever a library or a user's agent prints must not get into the result.
         with contextlib.redirect_stdout(sys.stderr):
-            output = args.run(args)
+            output = work()
         if output.data or output.text:
-            print(json.dumps(output.data) if args.json else output.text, flush=True)
+            print(json.dumps(output.data) if as_json else output.text, flush=True)
     except KeyboardInterrupt:
-        print(f"cabot {args.command}: interrupted", file=sys.stderr)
+        print(f"{name}: interrupted", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough. Python would complain again when it flushes at exit.
@@ -48,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ValueError, OSError) as error:
         if not _user_can_mend(error):
             raise
-        print(f"cabot {args.command}: {_one_line(error)}", file=sys.stderr)
+        print(f"{name}: {_one_line(error)}", file=sys.stderr)
         return 1
     return 0
 

@@ -2,18 +2,70 @@
 
 import argparse
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from explore_and_tell.cli import run_command
+from explore_and_tell.commands.output import SILENT, Output
+from explore_and_tell.launch import place_in_launch
+
+if TYPE_CHECKING:
+    from cabot_training.checkpoints import Progress
+
+_EXAMPLES = """examples:
+  cabot-train tiny
+  cabot-train paper data=runs/etcap run=navigator navigator.epochs=5
+  accelerate launch --num_processes 4 -m cabot_training paper data=runs/etcap
+
+The same command again resumes a run that was stopped."""
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cabot-train",
+        description="Train CaBOT's stages from a recipe.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("recipe", help="a YAML file, or a shipped recipe such as tiny, compact or paper")
+    parser.add_argument("overrides", nargs="*", metavar="key=value", help="changes to the recipe")
+    parser.add_argument("--json", action="store_true", help="print one JSON object instead of text")
+    return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="cabot-train")
-    parser.add_argument("recipe")
-    parser.add_argument("overrides", nargs="*")
-    args = parser.parse_args(arguments)
-    import transformers
+    args = build_parser().parse_intermixed_args(arguments)
+    return run_command("cabot-train", lambda: _train(args.recipe, args.overrides), args.json)
+
+
+def _train(name: str, overrides: Sequence[str]) -> Output:
+    # Imported here, so that --help needs no torch.
+    from transformers.utils import logging
 
     from cabot_training.recipe import load_recipe
     from cabot_training.run import train
 
-    transformers.logging.disable_progress_bar()
-    train(load_recipe(args.recipe, args.overrides))
-    return 0
+    logging.disable_progress_bar()
+    recipe = load_recipe(name, overrides)
+    stages, model = train(recipe)
+    if place_in_launch().rank:
+        return SILENT
+    results = {
+        stage: {
+            "steps": progress.step,
+            "seconds": progress.seconds,
+            "validation": progress.validations[-1],
+            "best": str(recipe.trained(stage)),
+        }
+        for stage, progress in stages.items()
+    }
+    lines = [f"{stage}: {_summary(stages[stage])}; best in {results[stage]['best']}" for stage in stages]
+    if model:
+        lines.append(f"Try the whole model: cabot explore --model {model}")
+    return Output({"stages": results, "model": model and str(model)}, "\n".join(lines))
+
+
+def _summary(progress: "Progress") -> str:
+    from cabot_training.loop import scores_in_words
+
+    scores = scores_in_words(progress.validations[-1])
+    return f"{progress.step:,} steps in {progress.seconds:,.0f} s, ending at {scores}"

@@ -27,6 +27,10 @@ _VALIDATION_BATCH = 16
 _MAY_CHANGE_ON_RESUMING = ("accumulation", "save_every", "validate_every")
 
 
+def scores_in_words(scores: dict[str, Any]) -> str:
+    return ", ".join(f"{name} {value:.3f}" for name, value in scores.items() if isinstance(value, float))
+
+
 class _Objective(torch.nn.Module):
     """Gradients are only shared between processes if the loss comes from a module's `forward`."""
 
@@ -164,8 +168,7 @@ class Trainer:
         if is_best:
             progress.best = merit
         if self.accelerator.is_main_process:
-            summary = ", ".join(f"{name} {value:.3f}" for name, value in numbers.items())
-            bar.write(f"{stage.name} step {progress.step}: {summary}", file=bar.fp)
+            bar.write(f"{stage.name} step {progress.step}: {scores_in_words(scores)}", file=bar.fp)
             if is_best:
                 save_model(stage.folder / "best", stage.model, stage.processor)
 

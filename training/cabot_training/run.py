@@ -8,7 +8,7 @@ from accelerate.utils import set_seed
 from cabot_training.checkpoints import Progress
 from cabot_training.loop import Trainer
 from cabot_training.optimizers import has_fast_bf16
-from cabot_training.recipe import Recipe
+from cabot_training.recipe import Recipe, StageName
 from cabot_training.release import assemble
 from cabot_training.stages import STAGES
 
@@ -22,10 +22,10 @@ def make_accelerator(recipe: Recipe) -> Accelerator:
     return accelerator
 
 
-def train(recipe: Recipe) -> tuple[dict[str, Progress], Path | None]:
+def train(recipe: Recipe) -> tuple[dict[StageName, Progress], Path | None]:
     """Train or resume every stage. Returns their progress, and the whole CaBOT's folder if both halves exist."""
     accelerator = make_accelerator(recipe)
-    stages: dict[str, Progress] = {}
+    stages: dict[StageName, Progress] = {}
     try:
         for name in recipe.run:
             set_seed(recipe.seed)

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from cabot_training.recipe import Recipe, StageName
 from cabot_training.stage import Stage
 from cabot_training.stages.captioner import captioner_stage
+from cabot_training.stages.detector import DetectorStage
 from cabot_training.stages.navigator import NavigatorStage, OnPolicyStage
 from cabot_training.stages.perception import CropEncoderStage, FinderStage
 
 STAGES: dict[StageName, Callable[[Recipe], Stage]] = {
+    "detector": DetectorStage,
     "finder": FinderStage,
     "crop_encoder": CropEncoderStage,
     "captioner": captioner_stage,

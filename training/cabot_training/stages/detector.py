@@ -1,0 +1,143 @@
+"""Training transformers' DETR on the dataset's boxes. Its ResNet then starts the paper's captioner."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from transformers import DetrConfig, DetrForObjectDetection, DetrImageProcessorPil
+from transformers.image_transforms import center_to_corners_format, corners_to_center_format
+from transformers.utils import cached_file
+
+from cabot_training.box_scores import BoxMatches, average_precisions, match_boxes
+from cabot_training.checkpoints import WEIGHTS
+from cabot_training.pretrained import copy_weights
+from cabot_training.recipe import Recipe
+from cabot_training.stage import Batch, Stage
+from cabot_training.view_bank import augment
+from datasets_etcap.dataset import DetectionRecord, read_detections, read_vocabulary
+from datasets_etcap.errors import InputError
+from datasets_etcap.simulator.camera import IMAGE_SIZE
+from modeling_cabot.processing_cabot import normalise_pictures
+
+_BACKBONE = "model.backbone.model."
+# facebook/detr-resnet-50 has timm's names in its ResNet, and older ones in its transformer.
+_RENAMINGS: tuple[tuple[str, Any], ...] = (
+    (r"backbone\.conv_encoder", "backbone"),
+    (r"model\.conv1", "model.embedder.embedder.convolution"),
+    (r"model\.bn1", "model.embedder.embedder.normalization"),
+    (r"model\.layer(\d)", lambda match: f"model.encoder.stages.{int(match[1]) - 1}.layers"),
+    (r"conv(\d)", lambda match: f"layer.{int(match[1]) - 1}.convolution"),
+    (r"bn(\d)", lambda match: f"layer.{int(match[1]) - 1}.normalization"),
+    (r"downsample\.0", "shortcut.convolution"),
+    (r"downsample\.1", "shortcut.normalization"),
+    (r"out_proj", "o_proj"),
+    (r"(\d)\.fc", r"\1.mlp.fc"),
+)
+
+
+def detector_weights(source: str | Path) -> dict[str, Tensor]:
+    """A DETR's weights, from the Hub or a folder, named as in a DETR on transformers' own ResNet."""
+    weights = {}
+    for name, tensor in load_file(cached_file(source, WEIGHTS)).items():
+        for pattern, replacement in _RENAMINGS:
+            name = re.sub(pattern, replacement, name)
+        weights[name] = tensor
+    return weights
+
+
+def detector_resnet(folder: Path) -> dict[str, Tensor]:
+    """A trained detector's backbone, as the weights of a `ResNetModel`."""
+    weights = detector_weights(folder)
+    return {name.removeprefix(_BACKBONE): weights[name] for name in weights if name.startswith(_BACKBONE)}
+
+
+def build_detector(categories: Sequence[str], changes: dict[str, Any], start: str | None) -> nn.Module:
+    """DETR-R50 with these changes to its config, and with `start`'s weights except for the class head."""
+    resnet = {"model_type": "resnet"} | (changes.get("backbone_config") or {})
+    fields = {"backbone_config": resnet, "id2label": dict(enumerate(categories))}
+    fields["label2id"] = {name: index for index, name in enumerate(categories)}
+    model = DetrForObjectDetection(DetrConfig(**{"auxiliary_loss": True} | changes | fields))
+    # transformers looks for "stage.1" in names that say "stages.1", and so would freeze the whole ResNet.
+    backbone = model.model.backbone.model.requires_grad_(True)
+    if start:
+        head = model.class_labels_classifier.state_dict(prefix="class_labels_classifier.")
+        copy_weights(model, detector_weights(start) | head, start)
+        for module in (backbone.embedder, backbone.encoder.stages[0]):
+            module.requires_grad_(False)
+    model.bbox_predictor.register_forward_hook(_exact_boxes)
+    return model
+
+
+def _exact_boxes(module: nn.Module, inputs: Any, logits: Tensor) -> Tensor:
+    # In bf16 a box is a pixel off. And transformers raises on a NaN box before the loop can report the loss.
+    return logits.float().nan_to_num()
+
+
+class DetectorStage(Stage):
+    """A sample is one picture with its boxes. The classes are the categories of the dataset's vocabulary."""
+
+    name = "detector"
+    objective = "map50"
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__(recipe)
+        self.records, self.validation_records = map(self._read, (recipe.train_split, recipe.validation_split))
+        self.validation = self.validation_sample(len(self.validation_records))
+        self.categories = list(read_vocabulary(self.data)["categories"])
+        self.model = build_detector(
+            self.categories, recipe.model.get("detector", {}), self.settings.pretrained
+        )
+        self.processor = DetrImageProcessorPil(size={"shortest_edge": IMAGE_SIZE, "longest_edge": IMAGE_SIZE})
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def load(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
+        records = [self.records[index] for index in indices]
+        padded = np.zeros((len(records), max(len(record.boxes) for record in records), 4), np.float32)
+        for row, record in zip(padded, records, strict=True):
+            row[: len(record.boxes)] = _fractions(record)
+        pixel_values, boxes = augment(np.stack([record.image for record in records]), padded, rng)
+        labels = [
+            {
+                "class_labels": self._classes(record),
+                "boxes": corners_to_center_format(own[: len(record.boxes)]),
+            }
+            for record, own in zip(records, boxes, strict=True)
+        ]
+        return {"pixel_values": pixel_values, "labels": labels}
+
+    def predict(self, indices: Sequence[int]) -> list[BoxMatches]:
+        records = [self.validation_records[index] for index in indices]
+        pixel_values = normalise_pictures(np.stack([record.image for record in records]))
+        output = self.model(pixel_values.to(self.model.device))
+        scores, classes = output.logits.softmax(-1)[..., :-1].cpu().max(-1)
+        boxes = center_to_corners_format(output.pred_boxes.cpu())
+        return [
+            match_boxes(boxes[row], scores[row], classes[row], _fractions(record), self._classes(record))
+            for row, record in enumerate(records)
+        ]
+
+    def score(self, results: list[BoxMatches]) -> dict[str, Any]:
+        precisions = average_precisions(results)
+        return {"map50": sum(precisions.values()) / max(len(precisions), 1)}
+
+    def _read(self, split: str) -> Sequence[DetectionRecord]:
+        if not (records := read_detections(self.data, split, self.library)):
+            raise InputError(
+                f"{self.data}: the detector needs boxes or scene files, and '{split}' has neither"
+            )
+        return records
+
+    def _classes(self, record: DetectionRecord) -> Tensor:
+        return torch.tensor([self.categories.index(name) for name in record.categories], dtype=torch.long)
+
+
+def _fractions(record: DetectionRecord) -> Tensor:
+    height, width = record.image.shape[:2]
+    return torch.tensor(record.boxes, dtype=torch.float32).view(-1, 4) / torch.tensor([width, height] * 2)
