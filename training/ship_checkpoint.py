@@ -1,0 +1,35 @@
+"""Put a trained CaBOT into etcap/cabot: python training/ship_checkpoint.py runs/compact/cabot"""
+
+import argparse
+import shutil
+from pathlib import Path
+
+from safetensors.torch import load_file, save_file
+
+from datasets_etcap.files import atomic_path
+from explore_and_tell.checkpoint import check_checkpoint
+
+TARGET = Path(__file__).resolve().parents[1] / "etcap" / "cabot"
+
+
+def ship(source: Path) -> None:
+    check_checkpoint(source)
+    for path in source.iterdir():
+        with atomic_path(TARGET / path.name) as scratch:
+            if path.suffix == ".py":
+                # `trust_remote_code` needs the code beside the weights, and a link cannot go stale.
+                scratch.symlink_to(Path("../../modeling_cabot") / path.name)
+            elif path.suffix == ".safetensors":
+                # Every version stays in git for good. They load as the float32 that the config names.
+                halved = {
+                    name: value.half() if value.ndim > 1 else value for name, value in load_file(path).items()
+                }
+                save_file(halved, scratch, {"format": "pt"})
+            else:
+                shutil.copyfile(path, scratch)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", type=Path)
+    ship(parser.parse_args().source)
