@@ -270,7 +270,7 @@ class _Paragraph:
         return self._pick(self.writer.prepositions[predicate])
 
     def _pick(self, options: Sequence[Choice]) -> Choice:
-        return options[self.rng.integers(len(options))]
+        return options[int(self.rng.integers(len(options)))]
 
     def _chance(self, probability: float) -> bool:
         return self.rng.random() < probability
