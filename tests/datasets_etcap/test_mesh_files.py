@@ -141,6 +141,13 @@ def test_a_texture_that_is_missing_damaged_or_outside_gets_a_named_warning(tmp_p
     assert name in warning
 
 
+def test_an_empty_material_file_gets_a_named_warning(tmp_path, caplog):
+    path = write_model(tmp_path)
+    (tmp_path / "model.mtl").write_bytes(b"")
+    assert load_mesh_asset(path, "mug").appearance.colour == "grey"
+    assert "'model.mtl' defines no material" in caplog.text
+
+
 def test_each_material_keeps_its_own_faces(tmp_path):
     path = write_model(tmp_path, PYRAMID.replace("f 1/1", "usemtl roof tiles\nf 1/1"))
     (tmp_path / "model.mtl").write_text("newmtl paint\nKd 1 0 0\nnewmtl roof tiles\nKd 0 0 1\n")
@@ -280,7 +287,7 @@ def test_size_limits_are_stated_and_checked_before_parsing(tmp_path, textured_gl
 
     many = edited_glb(textured_glb, lambda header: header["nodes"].extend([{"mesh": 0}] * 40_000))
     (tmp_path / "many.glb").write_bytes(many)
-    with pytest.raises(InputError, match=r"many\.glb: has 2,560,064 triangles, over the limit of 2,000,000"):
+    with pytest.raises(InputError, match=r"many\.glb: has 2,560,064 triangles, over the limit of 1,000,000"):
         load_mesh_asset(tmp_path / "many.glb", "mug")
 
     monkeypatch.setattr(model_files, "MAX_TEXTURE_PIXELS", 63)

@@ -14,7 +14,7 @@ from PIL import Image
 from datasets_etcap.assets.meshes.containers import Container, first_line, inner_name
 from datasets_etcap.errors import InputError
 
-MAX_TRIANGLES = 2_000_000
+MAX_TRIANGLES = 1_000_000
 MAX_TEXTURE_PIXELS = 8192 * 8192
 KEPT_TEXTURE_SIDE = 1024
 

@@ -71,7 +71,10 @@ def _read_library(files: ModelFiles, name: str) -> dict[str, dict[str, str]]:
     materials: dict[str, dict[str, str]] = {}
     statements: dict[str, str] = {}
     for library in several:
-        text = decode(files.referenced("material file", library.strip('"'), f"{files.path.stem}.mtl") or b"")
+        content = files.referenced("material file", library.strip('"'), f"{files.path.stem}.mtl")
+        text = decode(content or b"")
+        if content is not None and "newmtl" not in text.lower():
+            files.warn(f"its material file {library!r} defines no material; using plain colour")
         for keyword, value in re.findall(r"^[ \t]*(\w+)[ \t]+(.*\S)", text, re.MULTILINE):
             if keyword.lower() == "newmtl":
                 statements = materials[value] = {}
