@@ -22,7 +22,7 @@ def _word_indices(rgbs: np.ndarray) -> np.ndarray:
     rules = [  # the first that holds gives the word
         ("black", (value < 0.14) | (neutral & (value < 0.25))),
         ("white", neutral & (value > 0.82)),
-        ("grey", neutral | ((saturation < 0.22) & (value < 0.62))),
+        ("grey", neutral | ((saturation < 0.25) & (value < 0.62))),
         ("pink", reddish & (saturation < 0.52) & (value > 0.68)),
         ("brown", (hue < 14) & (saturation < 0.58) & (value < 0.6)),
         ("red", reddish),

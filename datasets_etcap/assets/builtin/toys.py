@@ -12,6 +12,7 @@ from datasets_etcap.assets.builtin.sketch import (
     WHITE,
     Family,
     Sketch,
+    Vector,
     symmetric,
 )
 
@@ -137,13 +138,13 @@ def knife(s: Sketch) -> None:
     if style == "chef" and s.chance(0.45):
         blade = s.paint(f"{BRIGHT} black black white white", "ceramic")
     wide = s.between(13, 18) if style == "chef" else s.between(11, 14)
-    outline = {
+    outlines: dict[str, list[Vector]] = {
         "chef": [(-10, 4), (28, 4), (50, 0), (38, 4 - wide * 0.65), (18, 5 - wide), (-10, 4 - wide)],
         "hunting": [(-10, 5), (24, 5), (34, 2.5), (48, 4), (38, -3), (24, 5 - wide), (-10, 5 - wide)],
         "bread": [(-10, 4), (44, 4), (52, 0), *((48 - 5.8 * i, 4 - wide + 1.6 * (i % 2)) for i in range(11))],
         "dagger": symmetric([(50, 0), (28, wide * 0.45), (-10, wide * 0.55)]),
-    }[style]
-    s.plan(blade, outline, 1.4, part="blade")
+    }
+    s.plan(blade, outlines[style], 1.4, part="blade")
     s.piece()
     s.box(handle, (32, s.between(7, 9), 5), (-25.5, 0, -2.5), "handle", r=2.2)
     s.disc(STEEL, 1.2, 5.5, (-26, 0, 0), rows=[(3, 9, 0, 0)])
@@ -291,12 +292,8 @@ def stuffed_toy(s: Sketch) -> None:
     else:
         s.ball(pale, (9, 8, 7), (0, -18, 62), "snout")
         s.ball(BLACK, 3, (0, -25, 64))
-        s.ball(
-            fur,
-            *(((8, 4, 8), (16, 0, 82)) if style == "bear" else ((6, 3.5, 20), (10, 0, 98))),
-            "ears",
-            mirror="x",
-        )
+        ear, at = ((8, 4.0, 8), (16, 0, 82)) if style == "bear" else ((6, 3.5, 20), (10, 0, 98))
+        s.ball(fur, ear, at, "ears", mirror="x")
     s.piece()
     s.ball(fur, (13.8, 7.5, 7.5), (28, -6, 38), "arms", turn=(0, s.between(-15, 35), -20), mirror="x")
     s.piece()

@@ -1,0 +1,53 @@
+"""Draw a contact sheet of the built-in library with the fast renderer."""
+
+import argparse
+import math
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from datasets_etcap.assets.builtin import builtin_asset
+from datasets_etcap.assets.categories import CATEGORIES
+from datasets_etcap.files import atomic_path
+from datasets_etcap.simulator.rendering import open_renderer
+from datasets_etcap.simulator.scene import Scene, SceneObject
+from datasets_etcap.simulator.world import look_at
+
+TILE, CAPTION, TILES_ACROSS = 150, 20, 12
+TOWARDS_CAMERA = np.array([0.45, -0.76, 0.47])
+
+
+def portrait(category: str, instance: int) -> Image.Image:
+    asset = builtin_asset(category, instance)
+    centre = asset.bounds().mean(axis=0)
+    radius = np.linalg.norm(asset.geometry().vertices - centre, axis=1).max()
+    pose = look_at(centre + 3.05 * radius * TOWARDS_CAMERA, centre)
+    views = open_renderer(Scene((SceneObject(asset),))).render([pose], size=2 * TILE)
+    return Image.fromarray(views.rgb[0]).reduce(2)
+
+
+def contact_sheet(categories: list[str], instances: int) -> Image.Image:
+    across = max(TILES_ACROSS // instances, 1)
+    size = (across * instances * TILE, math.ceil(len(categories) / across) * (TILE + CAPTION))
+    sheet = Image.new("RGB", size, "white")
+    for index, category in enumerate(categories):
+        left, top = index % across * instances * TILE, index // across * (TILE + CAPTION)
+        ImageDraw.Draw(sheet).text((left + 4, top + 2), category, "black", ImageFont.load_default(14))
+        for instance in range(instances):
+            sheet.paste(portrait(category, instance), (left + instance * TILE, top + CAPTION))
+    return sheet
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("categories", nargs="*", default=list(CATEGORIES))
+    parser.add_argument("--instances", type=int, default=2, help="how many of each category")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "images" / "categories.jpg")
+    args = parser.parse_args()
+    with atomic_path(args.out) as scratch:
+        contact_sheet(args.categories, args.instances).save(scratch, quality=85)
+
+
+if __name__ == "__main__":
+    main()
