@@ -1,6 +1,6 @@
 """An object made of resolved primitives. Its record holds them all, so it outlives whatever designed it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -113,7 +113,7 @@ class PrimitiveAsset(Asset):
         shares: dict[str, float] = defaultdict(float)
         for _, word, share in self._visible:
             shares[word] += share
-        return Counter(shares).most_common()
+        return sorted(shares.items(), key=lambda item: -item[1])
 
     @cached_property
     def appearance(self) -> Appearance:  # type: ignore[override]
@@ -125,9 +125,9 @@ class PrimitiveAsset(Asset):
             part_colours[primitive.part][word] += share
         sizes = {name: sum(shares.values()) for name, shares in part_colours.items()}
         parts = [
-            Part(name, word, plural=name.endswith("s") and not name.endswith(("ss", "lens")))
+            Part(name, leader, plural=name.endswith("s") and not name.endswith(("ss", "lens")))
             for name, shares in part_colours.items()
-            if name and sizes[name] >= _MIN_PART_SHARE and (word := _majority(shares))
+            if name and sizes[name] >= _MIN_PART_SHARE and (leader := _majority(shares))
         ]
         parts.sort(key=lambda part: (part.colour == colour, -sizes[part.name]))
         return Appearance(colour, _majority(materials), tuple(parts), self.shape)

@@ -67,7 +67,7 @@ class Primitive(NamedTuple):
         return math.prod(self.rows[::4]) * math.prod(self.ring[:1]) * 2 ** len(self.mirror)
 
     def to_row(self) -> list[Any]:
-        options = {name: list(value) for name, value in zip(self._fields[6:], self[6:], strict=True) if value}  # type: ignore[call-overload]
+        options = {name: list(value) for name, value in zip(self._fields[6:], self[6:], strict=True) if value}
         return [*self[:4], list(self.dimensions), list(self.place), *([options] if options else [])]
 
     @classmethod
