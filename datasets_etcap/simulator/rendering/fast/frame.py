@@ -40,7 +40,14 @@ from datasets_etcap.simulator.rendering.fast.raster import (
 )
 from datasets_etcap.simulator.rendering.fast.shading import Lighting, shade
 from datasets_etcap.simulator.rendering.fast.triangles import LABEL_MASK, Triangles
-from datasets_etcap.simulator.rendering.fast.vectors import Triple, add, clamp, dot, row, scale
+from datasets_etcap.simulator.rendering.fast.vectors import (
+    Triple,
+    add_scaled,
+    clamp,
+    dot,
+    evaluate,
+    row,
+)
 
 # Rows of a (5, 3) `rays` array. The ray through (x, y) is x * across + y * down + corner, one metre deep,
 # and the floor's nearness along it is floor . (x, y, 1).
@@ -63,22 +70,21 @@ class Strip(NamedTuple):
 def new_strip(canvas: Canvas) -> Strip:
     width = canvas.touched.shape[1] * TILE
     fragments = width * TILE * SAMPLES + WIDTH
-    return Strip(
-        *aligned_empty((2, TILE, width), np.int32),
-        np.empty((TILE // 2 + 1, width // 2 + WIDTH), np.int32),
-        *aligned_empty((2, fragments), np.int32),
-        *aligned_empty((3, fragments), np.float32),
-    )
+    totals, uncovered = aligned_empty((2, TILE, width), np.int32)
+    backdrop = np.empty((TILE // 2 + 1, width // 2 + WIDTH), np.int32)
+    faces, weights = aligned_empty((2, fragments), np.int32)
+    x, y, nearness = aligned_empty((3, fragments), np.float32)
+    return Strip(totals, uncovered, backdrop, faces, weights, x, y, nearness)
 
 
 @inlined
 def _ray(rays: np.ndarray, x: Lanes, y: Lanes) -> Triple:
-    return add(add(scale(row(rays, ACROSS), x), scale(row(rays, DOWN), y)), row(rays, CORNER))
+    return add_scaled(add_scaled(row(rays, CORNER), row(rays, DOWN), y), row(rays, ACROSS), x)
 
 
 @inlined
 def _floor_nearness(rays: np.ndarray, x: Lanes, y: Lanes) -> Lanes:
-    return rays[FLOOR, 0] * x + rays[FLOOR, 1] * y + rays[FLOOR, 2]
+    return evaluate(row(rays, FLOOR), x, y)
 
 
 @inlined
@@ -157,11 +163,11 @@ def _shade_fragments(
         used = lane_numbers() < count - start
         x, y = where(used, load(strip.x, start), 0.0), where(used, load(strip.y, start), 0.0)
         ray, depth = _ray(rays, x, y), 1.0 / where(used, load(strip.nearness, start), 1.0)
-        point = add(row(rays, ORIGIN), scale(ray, depth))
+        point = add_scaled(row(rays, ORIGIN), ray, depth)
         colour = shade(
             triangles, lighting, where(used, load(strip.faces, start), 0), point, ray, depth * pixel_angle
         )
-        # The fragments' faces and weights are spent, so their places take the results.
+        # Weights and faces are spent, so their places take the weighted colours and where to add them.
         store(strip.weights, start, colour * load(strip.weights, start))
         store(strip.faces, start, (ints(y) & TILE - 1) * strip.totals.shape[1] + ints(x))
     totals = strip.totals.flat

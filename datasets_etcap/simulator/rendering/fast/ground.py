@@ -27,7 +27,7 @@ from datasets_etcap.simulator.rendering.fast.lanes import (
 )
 from datasets_etcap.simulator.rendering.fast.lights import MARGIN, Lights, incoming, map_place, shadow_map
 from datasets_etcap.simulator.rendering.fast.materials import bilinear_colour, pack, to_srgb
-from datasets_etcap.simulator.rendering.fast.vectors import Triple, add, blend, clamp, mix, row, scale
+from datasets_etcap.simulator.rendering.fast.vectors import Triple, add_scaled, blend, clamp, mix, row, scale
 from datasets_etcap.simulator.rendering.studio import EXPOSURE, FLOOR_ALBEDO, lamp_width
 from datasets_etcap.simulator.scene import AMBIENT, Scene
 
@@ -57,7 +57,7 @@ def bake_ground(scene: Scene, lights: Lights) -> Ground:
         np.empty((_SIZE, _SIZE), np.int32), FLOOR_ALBEDO, AMBIENT * EXPOSURE, np.empty((1, 3), np.float32)
     )
     _bake(ground, lights, shadows, float(scene.floor_height))
-    towards = lights.positions - np.float32([0, 0, scene.floor_height])
+    towards = lights.positions - np.array([0, 0, scene.floor_height], np.float32)
     irradiance = np.maximum(towards[:, 2], 0) / (np.linalg.norm(towards, axis=1) ** 3 + 1e-9)
     ground.bounce[0] = FLOOR_ALBEDO * (irradiance @ lights.powers + ground.sky)
     return ground
@@ -154,7 +154,7 @@ def _bake(ground: Ground, lights: Lights, shadows: np.ndarray, height: float) ->
                 arriving *= maximum(towards[2], 0.0) * (
                     1.0 - _SHADOW_DEPTH * _shadow_at(lights, index, shadows, point)
                 )
-                light = add(light, scale(row(lights.powers, index), arriving))
+                light = add_scaled(light, row(lights.powers, index), arriving)
             store(ground.texels, line * _SIZE + column, pack(to_srgb(scale(light, ground.albedo))))
 
 

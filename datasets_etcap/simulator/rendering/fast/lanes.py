@@ -11,6 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
@@ -155,6 +156,17 @@ bitmask = _unary(
 
 
 @intrinsic
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, in one instruction where the processor has it."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        operands = (_convert(context, builder, *pair, FLOATS) for pair in zip(values, (a, b, c), strict=True))
+        return _call(builder, f"llvm.fmuladd.v{WIDTH}f32", _VECTORS[FLOATS], *operands)
+
+    return FLOATS(a, b, c), lower
+
+
+@intrinsic
 def lane_numbers(_: Any) -> Any:
     return INTS(), lambda *_: ir.Constant(_VECTORS[INTS], list(range(WIDTH)))
 
@@ -215,7 +227,7 @@ def store_three_bytes(_: Any, array: Any, offset: Any, value: Any) -> Any:
     def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
         every = builder.bitcast(values[2], ir.VectorType(_BYTE, 4 * WIDTH))
         kept = _shuffle(builder, every, every, [byte for byte in range(4 * WIDTH) if byte % 4 < 3])
-        builder.store(kept, _pointer(context, builder, array, *values[:2], 3 * WIDTH), align=1)
+        builder.store(kept, _pointer(context, builder, array, values[0], values[1], 3 * WIDTH), align=1)
 
     return types.void(array, types.intp, INTS), lower
 
@@ -262,7 +274,7 @@ def gather(_: Any, array: Any, offsets: Any, shift: Any) -> Any:
 
     Short loads and a transposition cost less than even one of the processor's own gathers.
     """
-    result = types.UniTuple(_common(array.dtype), 4)
+    result = UniTuple(_common(array.dtype), 4)
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
         # Reading the offsets back from memory is quicker than taking them out of a register one by one.

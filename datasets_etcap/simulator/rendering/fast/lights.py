@@ -10,7 +10,6 @@ from datasets_etcap.simulator.rendering.fast.compiling import inlined, kernel
 from datasets_etcap.simulator.rendering.fast.lanes import (
     WIDTH,
     Lanes,
-    floats,
     floor,
     gather,
     ints,
@@ -31,7 +30,8 @@ from datasets_etcap.simulator.rendering.fast.raster import (
 from datasets_etcap.simulator.rendering.fast.triangles import Triangles
 from datasets_etcap.simulator.rendering.fast.vectors import (
     Triple,
-    add,
+    add_scaled,
+    apply_row,
     clamp,
     dot,
     mix,
@@ -168,9 +168,11 @@ def lit_share(lights: Lights, index: int, point: Triple, normal: Triple) -> Lane
     # Lifted off the surface, the more the steeper it is, the point is not shadowed by its own neighbours.
     matrix = lights.matrices[index]
     forward = row(matrix, 2)
-    cosine, texel = dot(normal, forward), (dot(forward, point) + matrix[2, 3]) * lights.texel_angles[index]
-    lift = subtract(scale(normal, 2.2 - 1.3 * cosine * cosine), scale(forward, floats(0.5)))
-    x, y, nearness = map_place(lights, index, add(point, scale(lift, texel)))
+    cosine, texel = dot(normal, forward), apply_row(matrix, 2, point) * lights.texel_angles[index]
+    lifted = add_scaled(
+        add_scaled(point, forward, -0.5 * texel), normal, (2.2 - 1.3 * cosine * cosine) * texel
+    )
+    x, y, nearness = map_place(lights, index, lifted)
     column, line = floor(x), floor(y)
     start, width = lights.layouts[index, 0], lights.layouts[index, 1]
     offsets = ints(line * width + column) - (width + 1)

@@ -31,6 +31,7 @@ from datasets_etcap.simulator.rendering.fast.vectors import (
     add,
     cross,
     dot,
+    evaluate,
     scale,
     subtract,
     transform,
@@ -164,11 +165,6 @@ def _line(batch: np.ndarray, first_row: int, lane: int) -> Triple:
 
 
 @inlined
-def _evaluate(line: Triple, x: Lanes, y: Lanes) -> Lanes:
-    return line[0] * x + (line[1] * y + line[2])
-
-
-@inlined
 def _narrow(edge: Triple, tile_row: int, left: float, right: float) -> tuple[float, float]:
     """Shorten a row's run of tiles to those that reach inside an edge."""
     a, b, c = edge
@@ -207,10 +203,10 @@ def _fill(canvas: Canvas, lane: int, face: int) -> None:
             columns, rows = tile_pixels(tile_row, tile_column)
             for sample in range(SAMPLES):
                 x, y, at = columns + SAMPLE_X[sample], rows + SAMPLE_Y[sample], offset + sample * WIDTH
-                inside = minimum(_evaluate(edges[0], x, y), _evaluate(edges[1], x, y))
-                inside = minimum(inside, _evaluate(edges[2], x, y))
+                inside = minimum(evaluate(edges[0], x, y), evaluate(edges[1], x, y))
+                inside = minimum(inside, evaluate(edges[2], x, y))
                 # A triangle seen edge-on has a wild plane, but is never nearer than its corners.
-                nearness, before = minimum(_evaluate(plane, x, y), nearest), load(canvas.nearness, at)
+                nearness, before = minimum(evaluate(plane, x, y), nearest), load(canvas.nearness, at)
                 wins = (inside >= 0.0) & (nearness > before) & (nearness <= 1 / NEAR_PLANE)
                 store(canvas.nearness, at, where(wins, nearness, before))
                 store(canvas.faces, at, where(wins, face, load(canvas.faces, at)))

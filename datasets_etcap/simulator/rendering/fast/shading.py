@@ -28,6 +28,7 @@ from datasets_etcap.simulator.rendering.fast.triangles import SURFACE_SHIFT, VER
 from datasets_etcap.simulator.rendering.fast.vectors import (
     Triple,
     add,
+    add_scaled,
     blend,
     clamp,
     cross,
@@ -101,8 +102,8 @@ def _radiance(
         length_squared, along = dot(halfway, halfway) + 1e-3, dot(normal, halfway)
         lobe = along * along * (alpha_squared - 1.0) + length_squared
         highlight = alpha_squared * length_squared / (lobe * lobe)
-        light = scale(row(lights.powers, index), arriving)
-        diffuse, glossy = add(diffuse, light), add(glossy, scale(light, highlight))
+        diffuse = add_scaled(diffuse, row(lights.powers, index), arriving)
+        glossy = add_scaled(glossy, row(lights.powers, index), arriving * highlight)
     plain = floats(_DIELECTRIC_REFLECTANCE)
     matte = scale(albedo, (1.0 - _DIELECTRIC_REFLECTANCE) * (1.0 - metallic) + _METAL_DIFFUSE * metallic)
     mirror = blend((plain, plain, plain), scale(albedo, 1.0 - _METAL_DIFFUSE), metallic)
@@ -128,10 +129,10 @@ def shade(
     view = scale(unit(ray), -1.0)
     facing = dot(flat, view)
     flat = scale(flat, where(facing < 0.0, -1.0, 1.0))
-    normal = add(scale(subtract(normal_b, normal_a), share_b), scale(subtract(normal_c, normal_a), share_c))
-    normal = add(normal_a, normal)
+    normal = add_scaled(normal_a, subtract(normal_b, normal_a), share_b)
+    normal = add_scaled(normal, subtract(normal_c, normal_a), share_c)
     # Real meshes have normals that point inwards, or are zero.
-    normal = unit(add(scale(normal, where(dot(normal, flat) < 0.0, -1.0, 1.0)), scale(flat, 1e-3)))
+    normal = unit(add_scaled(scale(flat, 1e-3), normal, where(dot(normal, flat) < 0.0, -1.0, 1.0)))
 
     surface = (tag >> SURFACE_SHIFT) * SURFACE_FIELDS
     red, green, blue, roughness = gather(lighting.materials.surfaces, surface, 0)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from datasets_etcap.simulator.rendering.fast.compiling import inlined
-from datasets_etcap.simulator.rendering.fast.lanes import Lanes, maximum, minimum, sqrt
+from datasets_etcap.simulator.rendering.fast.lanes import Lanes, maximum, minimum, multiply_add, sqrt
 
 Triple = tuple[Any, Any, Any]
 
@@ -17,7 +17,7 @@ def clamp(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
 
 @inlined
 def mix(a: Lanes, b: Lanes, share: Lanes) -> Lanes:
-    return a + (b - a) * share
+    return multiply_add(b - a, share, a)
 
 
 @inlined
@@ -41,13 +41,22 @@ def scale(a: Triple, factor: Lanes) -> Triple:
 
 
 @inlined
+def add_scaled(a: Triple, b: Triple, factor: Lanes) -> Triple:
+    return (
+        multiply_add(b[0], factor, a[0]),
+        multiply_add(b[1], factor, a[1]),
+        multiply_add(b[2], factor, a[2]),
+    )
+
+
+@inlined
 def blend(a: Triple, b: Triple, share: Lanes) -> Triple:
     return mix(a[0], b[0], share), mix(a[1], b[1], share), mix(a[2], b[2], share)
 
 
 @inlined
 def dot(a: Triple, b: Triple) -> Lanes:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+    return multiply_add(a[2], b[2], multiply_add(a[1], b[1], a[0] * b[0]))
 
 
 @inlined
@@ -66,10 +75,20 @@ def row(table: np.ndarray, index: int) -> Triple:
 
 
 @inlined
+def evaluate(line: Triple, x: Lanes, y: Lanes) -> Lanes:
+    """a * x + b * y + c."""
+    return multiply_add(line[0], x, multiply_add(line[1], y, line[2]))
+
+
+@inlined
+def apply_row(matrix: np.ndarray, index: int, point: Triple) -> Lanes:
+    x, y, z = point
+    return evaluate(
+        (matrix[index, 0], matrix[index, 1], multiply_add(matrix[index, 2], z, matrix[index, 3])), x, y
+    )
+
+
+@inlined
 def transform(matrix: np.ndarray, point: Triple) -> Triple:
     """Apply a (3, 4) matrix."""
-    return (
-        dot(row(matrix, 0), point) + matrix[0, 3],
-        dot(row(matrix, 1), point) + matrix[1, 3],
-        dot(row(matrix, 2), point) + matrix[2, 3],
-    )
+    return apply_row(matrix, 0, point), apply_row(matrix, 1, point), apply_row(matrix, 2, point)
