@@ -35,7 +35,8 @@ def test_instances_stand_on_the_origin_at_their_category_size(family):
 
 
 def test_instances_differ_in_shape_and_paint(family):
-    assert len({asset.primitives for asset in family}) >= 4
+    # Grand and stage pianos have fixed proportions.
+    assert len({asset.primitives for asset in family}) >= (4 if family[0].category == "piano" else 6)
     assert len({(asset.primitives, asset.paints) for asset in family}) == len(family)
 
 
