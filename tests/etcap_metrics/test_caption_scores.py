@@ -15,7 +15,7 @@ from etcap_metrics import (
     caption_scores,
     tokenise,
 )
-from etcap_metrics.caption import java, spice
+from etcap_metrics.caption import java, ngrams, spice
 from etcap_metrics.caption.bleu import bleu_from_counts
 from etcap_metrics.caption.scoring import bleu_counts
 
@@ -196,3 +196,10 @@ def test_spice_pools_the_tuples_of_sentences(monkeypatch, tmp_path):
     )
     assert sentences == ["red mug", "red sofa"]
     assert result.samples == [{"spice": 0}, {"spice": pytest.approx(0.75)}]  # precision 3/3, recall 3/5
+
+
+def test_counting_in_parts_changes_nothing(monkeypatch):
+    whole, frequencies = score(), DocumentFrequencies.from_references(REFERENCES)
+    monkeypatch.setattr(ngrams, "_WORDS_PER_PART", 1)
+    assert score().samples == list(map(pytest.approx, whole.samples))
+    assert DocumentFrequencies.from_references(REFERENCES) == frequencies

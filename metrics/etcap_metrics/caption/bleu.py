@@ -1,7 +1,5 @@
 """BLEU-1 to 4 with the closest reference length, smoothed as pycocoevalcap smooths it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from etcap_metrics.caption.ngrams import MAX_ORDER, Corpus, Ngrams
@@ -9,17 +7,22 @@ from etcap_metrics.caption.ngrams import MAX_ORDER, Corpus, Ngrams
 _TINY, _SMALL = 1e-15, 1e-9
 
 
-def clipped_matches(ngrams: Ngrams) -> np.ndarray:
-    """Per row, the prediction's n-grams that a reference holds, each at most as often as it does."""
-    matched = np.minimum(ngrams.in_prediction, ngrams.most_in_a_reference)
-    return np.bincount(ngrams.group_row, weights=matched, minlength=ngrams.corpus.rows)
+class BleuTally:
+    """Adds up, per order and row, the prediction's n-grams that a reference holds, each at most as often as it does."""
 
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus = corpus
+        self.matches = np.zeros((MAX_ORDER, corpus.rows), dtype=np.int64)
 
-def row_counts(corpus: Corpus, matches: Sequence[np.ndarray]) -> np.ndarray:
-    """(10, rows): each order's matches, each order's attempts, the length and the closest reference's."""
-    lengths = corpus.lengths[corpus.prediction_of_row]
-    attempts = np.maximum(lengths - np.arange(MAX_ORDER)[:, None], 0)
-    return np.vstack([*matches, attempts, lengths, _closest_reference_lengths(corpus)])
+    def add(self, ngrams: Ngrams) -> None:
+        matched = np.minimum(ngrams.in_prediction, ngrams.most_in_a_reference)
+        np.add.at(self.matches[ngrams.order - 1], ngrams.group_row, matched)
+
+    def counts(self) -> np.ndarray:
+        """(10, rows): each order's matches, each order's attempts, the length and the closest reference's."""
+        lengths = self.corpus.lengths[self.corpus.prediction_of_row]
+        attempts = np.maximum(lengths - np.arange(MAX_ORDER)[:, None], 0)
+        return np.vstack([self.matches, attempts, lengths, _closest_reference_lengths(self.corpus)])
 
 
 def bleu_from_counts(counts: np.ndarray) -> np.ndarray:

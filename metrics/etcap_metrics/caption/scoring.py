@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from etcap_metrics.caption.bleu import bleu_from_counts, clipped_matches, row_counts
-from etcap_metrics.caption.cider import cider, cosines, ngram_weights
+from etcap_metrics.caption.bleu import BleuTally, bleu_from_counts
+from etcap_metrics.caption.cider import CiderTally
 from etcap_metrics.caption.frequencies import DocumentFrequencies
 from etcap_metrics.caption.inputs import check_caption_columns
 from etcap_metrics.caption.meteor import meteor
@@ -81,15 +81,11 @@ class _Captions:
 
     def count_ngrams(self, frequencies: DocumentFrequencies | None) -> None:
         corpus = Corpus(self.prediction_tokens, self.reference_tokens)
-        matches, similarities = [], []
-        self.references_have_weight = frequencies is not None
+        bleu, self.cider = BleuTally(corpus), CiderTally(corpus, frequencies)
         for ngrams in corpus.ngrams():
-            weights = ngram_weights(ngrams, frequencies)
-            matches.append(clipped_matches(ngrams))
-            similarities.append(cosines(ngrams, weights))
-            self.references_have_weight |= bool(weights[ngrams.document_counts() > 0].any())
-        self.bleu_counts = row_counts(corpus, matches)
-        self.row_cider = cider(corpus, np.array(similarities))
+            bleu.add(ngrams)
+            self.cider.add(ngrams)
+        self.bleu_counts = bleu.counts()
 
     def score(self, name: str) -> tuple[list[float], float | None]:
         """Each row's value, and the corpus's where that is not their mean."""
@@ -98,12 +94,7 @@ class _Captions:
             pooled = bleu_from_counts(self.bleu_counts.sum(axis=1, keepdims=True))
             return bleu_from_counts(self.bleu_counts)[order].tolist(), pooled[order].item()
         if name == "cider":
-            if not self.references_have_weight:
-                raise ScoreUnavailableError(
-                    "would be 0 for any prediction, as no row's references differ from another's; "
-                    "give stored document frequencies"
-                )
-            return self.row_cider.tolist(), None
+            return self.cider.row_scores().tolist(), None
         if name == "rouge_l":
             return list(map(rouge_l, self.prediction_tokens, self.reference_tokens)), None
         if name == "meteor":

@@ -126,5 +126,5 @@ CLITIC = re.compile(f"{_CLITIC}|{_NOT}")
 # Most text between spaces is one ordinary word, for which trying every rule would be a waste.
 ORDINARY_WORD = re.compile(
     rf"(?!{_TWO_WORDS_AS_ONE}|(?:{_FINAL_ABBREVIATIONS}|{_LEADING_ABBREVIATIONS}|{_COUNTING_ABBREVIATIONS})\.)"
-    r"(?P<word>[A-Za-z]{2,64}(?:-[A-Za-z]{1,64})?)[.,]?"
+    r"(?P<word>[A-Za-z]{2,64}(?:-[A-Za-z]{1,64})?)(?P<possessive>'s)?[.,]?"
 )

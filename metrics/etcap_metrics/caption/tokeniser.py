@@ -50,7 +50,7 @@ def tokenise(text: str) -> str:
 def _chunk_tokens(chunk: str) -> str | None:
     """The tokens of text without spaces, or None if they depend on the next chunk ("1 1/2", "No. 5")."""
     if ordinary := ORDINARY_WORD.fullmatch(chunk):
-        return ordinary["word"].lower()
+        return ordinary["word"].lower() + (" 's" if ordinary["possessive"] else "")
     return None if NEEDS_CONTEXT.search(chunk) else _scan(chunk, 0)[0]
 
 
