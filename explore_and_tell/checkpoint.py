@@ -20,8 +20,10 @@ def check_checkpoint(folder: str | Path) -> None:
     folder = Path(folder)
     if not folder.is_dir():
         raise InputError(f"{folder}: no such model folder (models are read from disk, never from the Hub)")
-    if not (folder / "config.json").is_file():
-        raise InputError(f"{folder}: not a CaBOT checkpoint: it has no config.json")
+    # Without its file, transformers would make up an empty tokenizer and every paragraph would be blank.
+    for name in ("config.json", "tokenizer.json"):
+        if not (folder / name).is_file():
+            raise InputError(f"{folder}: not a whole CaBOT checkpoint: it has no {name}")
     for path in sorted(folder.glob("*.json")):
         try:
             content = json.loads(path.read_bytes())

@@ -8,6 +8,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import torch
@@ -99,7 +100,7 @@ class CabotCaptioner(Captioner):
                 f"{purpose} needs a checkpoint whose captioner attends to objects, as `compact` does"
             )
 
-    def _batch(self, perceived: Sequence[Tensor]) -> dict[str, Tensor]:
+    def _batch(self, perceived: Sequence[Tensor]) -> dict[str, Any]:
         features = pad_sequence(list(perceived), batch_first=True).to(self._writer.dtype)
         lengths = torch.tensor([len(views) for views in perceived])
         mask = torch.arange(features.shape[1]) < lengths[:, None]

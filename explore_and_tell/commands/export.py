@@ -19,7 +19,7 @@ def run(args: argparse.Namespace) -> Output:
     from explore_and_tell.hub.export import export
     from explore_and_tell.hub.repositories import repositories
 
-    exported = repositories(args.data, args.model)
+    exported = list(repositories(args.data, args.model))
     written = export(exported, args.folder)
     folders = {repository.name: str(args.folder / repository.folder) for repository in exported}
     lines = [f"  {repository.part:8} {folders[repository.name]}" for repository in exported]

@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> Output:
     from explore_and_tell.hub.push import push, repo_id
     from explore_and_tell.hub.repositories import repositories
 
-    chosen = [repo for repo in repositories(args.data, args.model) if not args.only or repo.part in args.only]
+    chosen = list(repositories(args.data, args.model, args.only or ()))
     listed = [
         {"repo_id": repo_id(args.namespace, repo), "repo_type": repo.repo_type, "files": list(repo.files)}
         for repo in chosen

@@ -3,6 +3,7 @@
 import textwrap
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from datasets_etcap.files import atomic_path
@@ -21,7 +22,7 @@ PANELS_TOP = 40
 FILMSTRIP_TOP = PANELS_TOP + PANEL + 12
 TEXT_TOP = FILMSTRIP_TOP + THUMBNAIL + 14
 LINE_HEIGHT = 24
-LINE_LETTERS = 92
+LINE_LETTERS = 96
 MUTED = (100, 116, 139)
 EMPTY = (241, 245, 249)
 STEP_MILLISECONDS = 900
@@ -39,7 +40,7 @@ def save_gif(path: str | Path, scene: Scene, episode: Episode, paragraph: str) -
             frames.append(_with_text(frame, [f"Next: {action_in_words(episode.actions[view])}"], MUTED))
     frames.append(_with_text(frame, lines, INK))
 
-    first, *rest = (frame.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1) for frame in frames)
+    first, *rest = map(_to_palette, frames)
     durations = [STEP_MILLISECONDS] * len(rest) + [ENDING_MILLISECONDS]
     with atomic_path(path) as scratch:
         first.save(scratch, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
@@ -77,3 +78,10 @@ def _with_text(frame: Image.Image, lines: list[str], colour: tuple[int, int, int
     for row, line in enumerate(lines):
         draw.text((MARGIN, TEXT_TOP + row * LINE_HEIGHT), line, fill=colour, font=font)
     return frame
+
+
+def _to_palette(frame: Image.Image) -> Image.Image:
+    """Median cut favours the floor's greys, so it is shown every distinct colour as well: small objects keep theirs."""
+    distinct = np.array([colour for _, colour in frame.getcolors(frame.width * frame.height) or []], np.uint8)
+    weighted = np.vstack([np.asarray(frame), np.resize(distinct, (frame.height, frame.width, 3))])
+    return Image.fromarray(weighted).quantize().crop((0, 0, *frame.size))

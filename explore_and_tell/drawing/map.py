@@ -14,9 +14,10 @@ from datasets_etcap.simulator.world import Pose
 ACCENT = (234, 88, 12)
 INK = (30, 41, 59)
 WHITE = (255, 255, 255)
+PAPER = (226, 232, 240)
 WHOLE_GRID = 4.5  # metres from the centre to the map's edge, with room for a marker on the last cell
 _OVERSAMPLING = 2  # Pillow draws no smooth lines, so the map is drawn larger and reduced
-_GAZE_LENGTH = 1.3
+_GAZE_LENGTH = 0.9
 
 _overheads: WeakKeyDictionary[Scene, dict[tuple[int, float], Image.Image]] = WeakKeyDictionary()
 
@@ -44,7 +45,7 @@ def _overhead(scene: Scene, side: int, reach: float) -> Image.Image:
     views = open_renderer(scene).render([Pose(0.0, 0.0, height, 90.0, -90.0)], size=side)
     picture = Image.fromarray(views.rgb[0])
 
-    floor = Image.blend(picture, Image.new("RGB", picture.size, WHITE), 0.6)
+    floor = Image.new("RGB", picture.size, PAPER)
     draw = ImageDraw.Draw(floor, "RGBA")
     for metres in range(-int(reach), int(reach) + 1):
         at, _ = _pixel(metres, 0, side, reach)

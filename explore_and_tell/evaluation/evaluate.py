@@ -7,7 +7,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from datasets_etcap.dataset import read_vocabulary
+from datasets_etcap.dataset import SceneRecord, read_vocabulary
 from datasets_etcap.errors import InputError
 from datasets_etcap.parallel import available_cores, ordered_map
 from explore_and_tell.evaluation.predictions import predictions_of
@@ -37,6 +37,8 @@ def evaluate(
     vocabulary = read_vocabulary(settings.data)
     keys = select_episodes([len(record.trajectories) for record in records], settings.limit)
     _check_possible(settings, keys)
+    for key in keys:
+        _check_complete(settings, records[key.scene])
     measured_on = provenance(settings)
     out.mkdir(parents=True, exist_ok=True)
 
@@ -71,6 +73,20 @@ def _check_possible(settings: Settings, keys: Sequence[EpisodeKey]) -> None:
         raise InputError(
             f"the upper bound needs paragraphs of the flight's own views, not {settings.captioner} ones"
         )
+
+
+def _check_complete(settings: Settings, record: SceneRecord) -> None:
+    """An import holds only what its download had."""
+    needed = {
+        "objects (its metadata and assets)": record.scene_json,
+        "paragraphs": record.captions,
+        "good viewpoints": record.good_viewpoints,
+    }
+    for name, value in needed.items():
+        if not value:
+            raise InputError(
+                f"{settings.data}: scene {record.scene_id} was imported without {name}, so it cannot be evaluated"
+            )
 
 
 def _run_batches(

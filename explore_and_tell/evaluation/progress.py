@@ -21,7 +21,7 @@ class Progress:
         self.folder = out / f"unfinished-{fingerprint[:12]}"
 
     def load(self) -> dict[EpisodeKey, Outcome]:
-        outcomes = {}
+        outcomes: dict[EpisodeKey, Outcome] = {}
         for path in sorted(self.folder.glob("batch-*.json")):
             try:
                 outcomes |= {EpisodeKey(*key): Outcome(*row) for key, row in json.loads(path.read_bytes())}

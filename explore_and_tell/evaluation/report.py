@@ -34,7 +34,7 @@ def build_report(
 
     overall = summarise(list(range(len(predictions))), whole)
     subsets = {}
-    for subset in SUBSETS:
+    for subset in dict.fromkeys([*SUBSETS, *(each.record.subset for each in predictions)]):
         rows = [row for row, each in enumerate(predictions) if each.record.subset == subset]
         if len(rows) == len(predictions):
             subsets[subset] = overall

@@ -23,7 +23,7 @@ from explore_and_tell.runner import run_episodes
 if TYPE_CHECKING:
     from explore_and_tell.agents.cabot import CabotCaptioner, CabotNavigator
 
-_BASELINES = {
+_BASELINES: dict[str, type[AnyNavigator]] = {
     "oracle": baselines.OracleNavigator,
     "rule": baselines.RuleNavigator,
     "random": baselines.RandomNavigator,
@@ -62,11 +62,7 @@ class Worker:
         ]
 
     def _set_task(self, record: SceneRecord, index: int) -> Task:
-        if record.scene is None:
-            raise InputError(
-                f"{self.settings.data}: scene {record.scene_id} was imported without its objects, so it "
-                "cannot be flown; import it again with its metadata and assets"
-            )
+        assert record.scene is not None, "checked before any batch is run"
         trajectory = record.trajectories[index]
         rng = np.random.default_rng(zlib.crc32(f"{record.scene_id}/{trajectory.trajectory_id}".encode()))
         start = evaluation_start(trajectory.poses[0], self.settings.rules, self.settings.start, rng)

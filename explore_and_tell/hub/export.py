@@ -46,8 +46,8 @@ def export(repositories: Sequence[Repository], out: Path) -> int:
 
 def _check_apart(sources: dict[str, Path], out: Path) -> None:
     """An export inside one of its own sources would be copied into the next export."""
-    if out.resolve() in {path.parent.resolve() for path in sources.values()}:
-        raise InputError(f"{out}: is one of the folders being exported; choose another")
+    if any(map(out.resolve().is_relative_to, {path.parent.resolve() for path in sources.values()})):
+        raise InputError(f"{out}: lies in one of the folders being exported; choose another")
 
 
 def _obstacle(target: Path) -> Path | None:

@@ -34,7 +34,7 @@ def push(repositories: Sequence[Repository], namespace: str, private: bool = Tru
 
 def _upload(api: HfApi, repository: Repository, name: str, private: bool) -> None:
     kind = repository.repo_type
-    sdk = "gradio" if kind == "space" else None
+    sdk = {"space": "gradio", "metrics": "static"}.get(repository.part)
     api.create_repo(name, repo_type=kind, private=private, exist_ok=True, space_sdk=sdk)
     operations: list[CommitOperationAdd | CommitOperationDelete] = [
         CommitOperationAdd(path, source) for path, source in repository.files.items()

@@ -1,9 +1,11 @@
 """Which files make up the dataset, the model, the metrics and the Space."""
 
+from collections.abc import Collection, Iterator
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from datasets_etcap.dataset import read_manifest
 from datasets_etcap.errors import InputError
 from explore_and_tell.checkpoint import check_checkpoint
 from explore_and_tell.resources import METRIC_MODULES
@@ -25,19 +27,24 @@ class Repository(NamedTuple):
         return "space" if self.part == "metrics" else self.part
 
 
-def repositories(data: Path, model: Path) -> list[Repository]:
-    check_checkpoint(model)
-    if not (data / "README.md").is_file():
-        raise InputError(f"{data}: not a dataset folder: it has no card (README.md)")
-    return [
-        Repository("dataset", "etcap", "etcap", _files_under(data, leave_out="cabot")),
-        Repository("model", "cabot", "etcap/cabot", _files_under(model)),
-        *(
-            Repository("metrics", path.name, f"metrics/{path.name}", _files_under(path))
-            for path in METRIC_MODULES
-        ),
-        Repository("space", "explore-and-tell", "space", _space_files(model)),
-    ]
+def repositories(data: Path, model: Path, only: Collection[str] = ()) -> Iterator[Repository]:
+    """Those of the parts in `only`, or all of them."""
+
+    def wanted(part: str) -> bool:
+        return not only or part in only
+
+    if wanted("model") or wanted("space"):
+        check_checkpoint(model)
+    if wanted("dataset"):
+        read_manifest(data)  # refuses a folder that is no finished dataset
+        yield Repository("dataset", "etcap", "etcap", _files_under(data, leave_out="cabot"))
+    if wanted("model"):
+        yield Repository("model", "cabot", "etcap/cabot", _files_under(model))
+    if wanted("metrics"):
+        for path in METRIC_MODULES:
+            yield Repository("metrics", path.name, f"metrics/{path.name}", _files_under(path))
+    if wanted("space"):
+        yield Repository("space", "explore-and-tell", "space", _space_files(model))
 
 
 def _space_files(model: Path) -> dict[str, Path]:

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+
+from datasets_etcap.errors import InputError
+from explore_and_tell import CabotCaptioner, OracleNavigator, run_episodes
+from explore_and_tell.pictures import BACKDROP, read_picture
+
+
+def test_caption_describes_the_files_as_the_agent_would(
+    cabot_json, tiny_cabot, tiny_checkpoint, tasks, tmp_path
+):
+    (episode,) = run_episodes(tasks[:1], OracleNavigator())
+    paths = [tmp_path / "first view.png", tmp_path / "última.bmp"]
+    for path, picture in zip(paths, episode.pictures, strict=False):
+        Image.fromarray(picture).save(path)
+    (expected,) = CabotCaptioner(*tiny_cabot).describe([episode.pictures[:2]])
+    assert cabot_json("caption", *paths, "--model", tiny_checkpoint)["paragraph"] == expected
+
+
+def test_caption_takes_mixed_and_extreme_sizes(cabot_json, tiny_checkpoint, tmp_path):
+    paths = [tmp_path / "dot.png", tmp_path / "strip.jpg", tmp_path / "tall.gif"]
+    for path, mode, size in zip(paths, ["LA", "CMYK", "P"], [(1, 1), (5000, 2), (30, 900)], strict=True):
+        Image.new(mode, size).save(path)
+    assert cabot_json("caption", *paths, "--model", tiny_checkpoint)["paragraph"]
+
+
+@pytest.mark.parametrize(
+    ("mode", "value", "suffix", "expected"),
+    [
+        ("1", 1, "png", (255, 255, 255)),
+        ("L", 90, "jpg", (90, 90, 90)),
+        ("P", (10, 200, 30), "gif", (10, 200, 30)),
+        ("CMYK", (255, 0, 255, 0), "jpg", (0, 255, 0)),
+        ("LAB", (255, 128, 128), "tiff", (255, 255, 255)),
+        ("I;16", 16448, "png", (64, 64, 64)),
+        ("I;16B", 16448, "tiff", (64, 64, 64)),
+        ("I;16", 200, "png", (1, 1, 1)),
+        ("I", 16448, "tiff", (64, 64, 64)),
+        ("F", 0.25, "tiff", (64, 64, 64)),
+        ("RGBA", (255, 0, 0, 0), "webp", BACKDROP[:3]),
+        ("RGBA", (250, 0, 0, 128), "png", (210, 85, 85)),
+        ("LA", (0, 0), "png", BACKDROP[:3]),
+    ],
+)
+def test_every_colour_mode_keeps_its_look(tmp_path, mode, value, suffix, expected):
+    Image.new(mode, (16, 8), value).save(tmp_path / f"picture.{suffix}")
+    picture = read_picture(tmp_path / f"picture.{suffix}")
+    assert (picture.mode, picture.size) == ("RGB", (16, 8))
+    np.testing.assert_allclose(picture.getpixel((3, 3)), expected, atol=2)
+
+
+def test_a_transparent_palette_entry_shows_the_backdrop(tmp_path):
+    Image.new("P", (4, 4), (255, 0, 0)).save(tmp_path / "picture.png", transparency=0)
+    assert read_picture(tmp_path / "picture.png").getpixel((0, 0)) == BACKDROP[:3]
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tiff", "webp"])
+def test_a_photo_taken_sideways_is_turned_upright(tmp_path, suffix):
+    stored = Image.new("RGB", (64, 32))
+    stored.paste((255, 255, 255), (0, 0, 32, 32))
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6  # its left edge is the scene's top
+    stored.save(tmp_path / f"photo.{suffix}", exif=exif)
+    picture = read_picture(tmp_path / f"photo.{suffix}")
+    assert picture.size == (32, 64)
+    assert min(picture.getpixel((16, 8))) > 240 > 15 > max(picture.getpixel((16, 56)))
+
+
+def test_an_unreadable_picture_gets_one_line(cabot_error, tiny_checkpoint, tmp_path):
+    noise = np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)
+    Image.fromarray(noise).save(tmp_path / "whole.png")
+    (tmp_path / "half.png").write_bytes((tmp_path / "whole.png").read_bytes()[:5000])
+    (tmp_path / "notes.jpg").write_text("not a picture")
+    (tmp_path / "huge.ppm").write_bytes(b"P6 12000 12000 255\n")
+    causes = {
+        "half.png": "truncated",
+        "notes.jpg": "not a picture",
+        "huge.ppm": "limit of 120 megapixels",
+        "absent.png": "no such file",
+        "": "is a folder",
+    }
+    for name, cause in causes.items():
+        line = cabot_error("caption", tmp_path / "whole.png", tmp_path / name, "--model", tiny_checkpoint)
+        assert f"{tmp_path / name}: " in line
+        assert cause in line
+    assert "limit of 13 views" in cabot_error("caption", *[tmp_path / "whole.png"] * 14)
+    with pytest.raises(InputError, match=r"^mine: larger than the limit of 0\.001 MB"):
+        read_picture(tmp_path / "whole.png", max_bytes=1000, name="mine")

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from datasets_etcap.assets.builtin import builtin_asset
+from datasets_etcap.simulator import Action, Pose
+from datasets_etcap.simulator.scene import Scene, SceneObject
+from explore_and_tell.drawing.map import ACCENT, draw_map
+from explore_and_tell.wording import action_in_words
+
+
+def test_the_map_shows_objects_path_and_heading_where_they_are():
+    scene = Scene((SceneObject(builtin_asset("table", 0), position=(-2.5, 2.5, 0)),))
+    poses = [Pose(-2.5, -2.5, 1, 0, 0), Pose(2.5, -2.5, 1, 90, 0)]
+    empty, flown = (draw_map(scene, path, size=400, reach=4) for path in ([], poses))  # 50 pixels to a metre
+    floor = empty.getpixel((325, 75))
+
+    assert empty.getpixel((75, 75)) != floor == empty.getpixel((75, 325))
+    assert flown.getpixel((325, 325)) == flown.getpixel((175, 325)) == ACCENT
+    ahead, behind = flown.getpixel((325, 290)), flown.getpixel((325, 360))
+    assert ahead != floor == behind
+    np.testing.assert_array_equal(draw_map(scene, [], size=400, reach=4), empty)
+
+
+@pytest.mark.parametrize(
+    ("action", "words"),
+    [
+        ((0.8, -0.4, 0, -12.2, 3), "forward 0.8 m, right 0.4 m, turn right 12°, look up 3°"),
+        ((-1.6, 0.01, -0.4, 0.2, 0), "back 1.6 m, down 0.4 m"),
+        ((0.01, 0, 0, 0, 0), "hover"),
+        ((0, 0, 0, 0, 0), "stop"),
+    ],
+)
+def test_actions_in_words(action, words):
+    assert action_in_words(Action(*action)) == words
