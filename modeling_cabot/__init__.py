@@ -4,6 +4,7 @@ from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .configuration_cabot import (
+    TASK,
     CabotCaptionerConfig,
     CabotConfig,
     CabotNavigatorConfig,
@@ -13,7 +14,7 @@ from .modeling_cabot import CabotModel, CabotOutput
 from .modeling_captioner import CabotCaptioner, CaptionerOutput, DetectedObject
 from .modeling_navigator import CabotNavigator, NavigatorOutput, NavigatorState
 from .modeling_perception import CabotPerception
-from .pipeline_cabot import TASK, EmbodiedCaptioningPipeline
+from .pipeline_cabot import EmbodiedCaptioningPipeline
 from .processing_cabot import CabotProcessor
 
 __all__ = [

@@ -1,10 +1,13 @@
 """CaBOT's configurations. The defaults are the paper's sizes; `CabotConfig.from_preset` gives either preset."""
 
+from dataclasses import fields
 from typing import Any, ClassVar
 
 from transformers import PreTrainedConfig, ResNetConfig
+from transformers.pipelines import PIPELINE_REGISTRY
 
 FORMAT_VERSION = 1
+TASK = "embodied-captioning"
 
 
 def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
@@ -17,10 +20,19 @@ def _check_heads(name: str, width: int, heads: int) -> None:
         raise ValueError(f"{name}={width} cannot be split into {heads} attention heads")
 
 
+def _check_counts(config: PreTrainedConfig) -> None:
+    inherited = {field.name for field in fields(PreTrainedConfig)}
+    for field in fields(config):
+        value, least = getattr(config, field.name), 0 if field.name.endswith("_token_id") else 1
+        if field.type is int and field.name not in inherited and (type(value) is not int or value < least):
+            raise ValueError(f"{field.name} must be a whole number from {least}, not {value!r}")
+
+
 class _VersionedConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
+        _check_counts(self)
         if self.format_version > FORMAT_VERSION:
             raise ValueError(
                 f"checkpoint format version {self.format_version} is newer than this release reads "
@@ -28,11 +40,15 @@ class _VersionedConfig(PreTrainedConfig):
             )
         super().__post_init__(**kwargs)
 
+    def to_dict(self) -> dict[str, Any]:
+        # Or a checkpoint would tell which folders its parts were loaded from.
+        return {key: value for key, value in super().to_dict().items() if key != "_name_or_path"}
+
 
 class _ViewConfig(_VersionedConfig):
     """What the navigator and the captioner have in common: how a picture becomes regions."""
 
-    resnet_config: dict | PreTrainedConfig | None = None  # a ResNetConfig; ResNet-50 by default
+    resnet_config: Any = None  # a ResNetConfig or its fields; ResNet-50 by default
     image_size: int = 256  # pictures are resized to this before the backbone
     pretrained_backbone: bool = True  # freezes the batch norm, the stem and the first stage
     region_size: int = 256
@@ -45,6 +61,8 @@ class _ViewConfig(_VersionedConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         _check_heads("region_size", self.region_size, self.region_heads)
+        if not 0 <= self.dropout < 1:
+            raise ValueError(f"dropout must be from 0 to below 1, not {self.dropout!r}")
         if self.region_size % 4:
             raise ValueError(f"2-D sine positions need a region_size divisible by 4, not {self.region_size}")
         super().__post_init__(**kwargs)
@@ -109,7 +127,7 @@ class CabotCaptionerConfig(_ViewConfig):
     regions: str = "grid"
     region_attention: str = "all_views"  # or "end_view", or "none"
     trajectory_attention: bool = True
-    perception_config: dict | PreTrainedConfig | None = None
+    perception_config: Any = None  # a CabotPerceptionConfig or its fields
     pretrained_crop_encoder: bool = True  # if not, it learns from the paragraphs alone
     max_objects: int = 12
     vocab_size: int = 30522
@@ -189,8 +207,18 @@ class CabotConfig(_VersionedConfig):
         "captioner_config": CabotCaptionerConfig,
     }
 
-    navigator_config: dict | PreTrainedConfig | None = None
-    captioner_config: dict | PreTrainedConfig | None = None
+    navigator_config: Any = None  # a CabotNavigatorConfig or its fields
+    captioner_config: Any = None  # a CabotCaptionerConfig or its fields
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        # Or `pipeline` would insist on `trust_remote_code` even where this package is imported.
+        if TASK in PIPELINE_REGISTRY.supported_tasks:
+            kwargs.pop("custom_pipelines", None)
+        super().__post_init__(**kwargs)
+
+    def to_dict(self) -> dict[str, Any]:
+        pipeline = {"impl": "pipeline_cabot.EmbodiedCaptioningPipeline", "pt": ["AutoModel"]}
+        return super().to_dict() | {"custom_pipelines": {TASK: pipeline}}
 
     @classmethod
     def from_preset(

@@ -10,6 +10,7 @@ from transformers.utils import ModelOutput
 from .configuration_cabot import CabotConfig
 from .modeling_captioner import CabotCaptioner, CaptionerOutput
 from .modeling_navigator import CabotNavigator, NavigatorOutput
+from .pipeline_cabot import EmbodiedCaptioningPipeline  # noqa: F401 - so that checkpoints carry its code
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """The `embodied-captioning` pipeline."""
 
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from os import PathLike, fspath
 from typing import Any
 
@@ -7,8 +9,6 @@ from transformers import Pipeline
 from transformers.image_utils import load_image
 
 from .processing_cabot import is_picture
-
-TASK = "embodied-captioning"
 
 
 def _is_view(value: Any) -> bool:
@@ -29,33 +29,64 @@ class EmbodiedCaptioningPipeline(Pipeline):
     _load_tokenizer = False
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:
-        if _is_view(inputs):
-            inputs = {"images": [inputs]}
-        elif isinstance(inputs, list | tuple) and (not inputs or _is_view(inputs[0])):
-            inputs = {"images": inputs}
-        elif hasattr(inputs, "step"):
-            inputs = {"environment": inputs}
+        if isinstance(inputs, list | tuple) and (not inputs or _is_view(inputs[0])):
+            inputs = {"images": inputs}  # or the base class would take each view for a flight
         return super().__call__(inputs, **kwargs)
+
+    def save_pretrained(self, save_directory: str | PathLike, **kwargs: Any) -> None:
+        self.model.save_pretrained(save_directory, **kwargs)
+        self.processor.save_pretrained(save_directory, **kwargs)  # which the base class leaves out
+
+    def get_iterator(
+        self,
+        inputs: Iterable[Any],
+        num_workers: int,
+        batch_size: int,
+        preprocess_params: dict[str, Any],
+        forward_params: dict[str, Any],
+        postprocess_params: dict[str, Any],
+    ) -> Iterator[dict[str, Any]]:
+        """The base class batches only with a tokenizer or an image processor, and cannot pad flights."""
+        remaining = iter(inputs)
+        while flights := [self._flight(item, **preprocess_params) for item in islice(remaining, batch_size)]:
+            yield from self._results(self.forward(self._batch(flights), **forward_params))
 
     def _sanitize_parameters(self, seed: int | None = None, **generation: Any) -> tuple[dict, dict, dict]:
         return {} if seed is None else {"seed": seed}, generation, {}
 
     def preprocess(self, inputs: Any, seed: int | None = None) -> dict[str, Any]:
-        flight = {}
-        if isinstance(inputs, dict) and "environment" in inputs:
-            inputs = flight = self._explore(inputs["environment"], seed)
-        views = inputs["images"] if isinstance(inputs, dict) else inputs
-        pictures = [view if is_picture(view) else load_image(fspath(view)) for view in views]
-        return {**self.processor(images=pictures), "flight": flight}
+        return self._batch([self._flight(inputs, seed)])
 
     def _forward(self, inputs: dict[str, Any], **generation: Any) -> dict[str, Any]:
         token_ids = self.model.generate(inputs["pixel_values"], inputs["view_mask"], **generation)
-        return {"token_ids": token_ids, "flight": inputs["flight"]}
+        return {"token_ids": token_ids, "flights": inputs["flights"]}
 
     def postprocess(self, outputs: dict[str, Any]) -> dict[str, Any]:
-        return {"generated_text": self.processor.decode(outputs["token_ids"][0]), **outputs["flight"]}
+        return self._results(outputs)[0]
+
+    def _flight(self, inputs: Any, seed: int | None = None) -> dict[str, list]:
+        if isinstance(inputs, dict):
+            inputs = inputs["images"]
+        if hasattr(inputs, "step"):
+            return self._explore(inputs, seed)
+        views = [inputs] if _is_view(inputs) else inputs
+        return {"images": [view if is_picture(view) else load_image(fspath(view)) for view in views]}
+
+    def _batch(self, flights: list[dict[str, list]]) -> dict[str, Any]:
+        return {**self.processor(images=[flight["images"] for flight in flights]), "flights": flights}
+
+    def _results(self, outputs: dict[str, Any]) -> list[dict[str, Any]]:
+        paragraphs, flights = self.processor.batch_decode(outputs["token_ids"]), outputs["flights"]
+        if len(paragraphs) != len(flights):
+            raise ValueError("the pipeline writes one paragraph for each flight; for more, call `generate`")
+        return [
+            {"generated_text": text, **(flight if "actions" in flight else {})}
+            for text, flight in zip(paragraphs, flights, strict=True)
+        ]
 
     def _explore(self, environment: Any, seed: int | None) -> dict[str, list]:
+        if not hasattr(self.model, "navigator"):
+            raise ValueError("exploring needs a whole CaBOT, and this model has no navigator")
         navigator = self.model.navigator
         pictures, actions, state = [environment.reset(seed=seed)[0]], [], None
         while len(pictures) < navigator.config.max_views:

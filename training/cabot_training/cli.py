@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from explore_and_tell.cli import run_command
 from explore_and_tell.commands.output import SILENT, Output
-from explore_and_tell.launch import place_in_launch
 
 if TYPE_CHECKING:
     from cabot_training.checkpoints import Progress
@@ -39,6 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _train(name: str, overrides: Sequence[str]) -> Output:
     # Imported here, so that --help needs no torch.
+    from accelerate import PartialState
     from transformers.utils import logging
 
     from cabot_training.recipe import load_recipe
@@ -47,7 +47,9 @@ def _train(name: str, overrides: Sequence[str]) -> Output:
     logging.disable_progress_bar()
     recipe = load_recipe(name, overrides)
     stages, model = train(recipe)
-    if place_in_launch().rank:
+    state = PartialState()
+    state.destroy_process_group()
+    if not state.is_main_process:
         return SILENT
     results = {
         stage: {
@@ -61,7 +63,8 @@ def _train(name: str, overrides: Sequence[str]) -> Output:
     lines = [f"{stage}: {_summary(stages[stage])}; best in {results[stage]['best']}" for stage in stages]
     if model:
         lines.append(f"Try the whole model: cabot explore --model {model}")
-    return Output({"stages": results, "model": model and str(model)}, "\n".join(lines))
+    data = {"stages": results, "model": model and str(model), "processes": state.num_processes}
+    return Output(data, "\n".join(lines))
 
 
 def _summary(progress: "Progress") -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from accelerate import Accelerator
-from accelerate.utils import gather_object, send_to_device
+from accelerate.utils import broadcast, gather_object, send_to_device
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
@@ -24,11 +24,24 @@ from datasets_etcap.files import write_text
 
 LOWER_IS_BETTER = frozenset({"loss", "ne_l"})
 _VALIDATION_BATCH = 16
+_NARROWEST_SHORTCUT = 16
 _MAY_CHANGE_ON_RESUMING = ("accumulation", "save_every", "validate_every")
 
 
 def scores_in_words(scores: dict[str, Any]) -> str:
     return ", ".join(f"{name} {value:.3f}" for name, value in scores.items() if isinstance(value, float))
+
+
+def _check_widths(stage: Stage) -> None:
+    """torch's CPU kernel for narrow ResNet shortcuts in channels-last order corrupts memory, so refuse them."""
+    for name, layer in stage.model.named_modules():
+        if isinstance(layer, torch.nn.Conv2d) and layer.weight.requires_grad:
+            is_shortcut = layer.kernel_size == (1, 1) and layer.stride != (1, 1)
+            if is_shortcut and layer.in_channels < _NARROWEST_SHORTCUT:
+                raise InputError(
+                    f"{stage.name}: on a CPU a ResNet must be at least {_NARROWEST_SHORTCUT} wide, "
+                    f"and {name} is {layer.in_channels}"
+                )
 
 
 class _Objective(torch.nn.Module):
@@ -59,10 +72,12 @@ class Trainer:
         self.validate_every = settings.validate_every or (
             self.steps if settings.steps else self._steps_for(1)
         )
+        if accelerator.device.type == "cpu":
+            _check_widths(stage)
         stage.model.to(accelerator.device, memory_format=torch.channels_last).train()
-        self.objective, *self.optimizers = accelerator.prepare(
-            _Objective(stage), *build_optimizers(stage.model, settings)
-        )
+        self.objective = accelerator.prepare(_Objective(stage))
+        # Not prepared: under fp16 each would then update the one scaler, and judge only its own gradients.
+        self.optimizers = build_optimizers(stage.model, settings)
         self.state_file = stage.folder / "state.safetensors"
         self.progress = load_state(self.state_file, stage.model, self.optimizers, self._fixed_settings())
         if accelerator.scaler is not None and self.progress.scaler:
@@ -86,9 +101,11 @@ class Trainer:
     def validate(self) -> dict[str, Any]:
         """Each process takes its own share, with no padding, so every sample counts once."""
         accelerator, stage = self.accelerator, self.stage
-        share = np.array_split(stage.validation, accelerator.num_processes)[
-            accelerator.process_index
-        ].tolist()
+        shares = np.array_split(stage.validation, accelerator.num_processes)
+        share = shares[accelerator.process_index].tolist()
+        # Each process has its own batch statistics, and those to be scored are the ones that are saved.
+        for buffer in stage.model.buffers():
+            broadcast(buffer)
         stage.model.eval()
         with torch.no_grad():
             batches = (
@@ -125,36 +142,46 @@ class Trainer:
 
     def _step(self, batches: list[Batch]) -> float:
         accelerator, step = self.accelerator, self.progress.step
-        # Dropout, like the data, then needs no saved state.
-        torch.manual_seed(
-            np.random.SeedSequence([self.stage.recipe.seed, step, accelerator.process_index]).generate_state(
-                1
-            )[0]
-        )
         weights = torch.tensor([self.stage.weight(batch) for batch in batches], device=accelerator.device)
         shares = weights / accelerator.reduce(weights.sum(), "sum").clamp(min=1)
         total = torch.zeros((), device=accelerator.device)
-        for batch, share in zip(batches, shares, strict=True):
+        first_part = accelerator.process_index * len(batches)
+        for part, (batch, share) in enumerate(zip(batches, shares, strict=True), first_part):
+            # Dropout, like the data, then needs no saved state, and is the same whichever process has a part.
+            seeds = np.random.SeedSequence([self.stage.recipe.seed, step, part])
+            torch.manual_seed(seeds.generate_state(1)[0])
             with contextlib.nullcontext() if batch is batches[-1] else accelerator.no_sync(self.objective):
                 loss = self.objective(batch) * share
-                accelerator.backward(
-                    loss * accelerator.num_processes
-                )  # gradients are averaged over processes
+                # Gradients are averaged over processes, and these should add up.
+                accelerator.backward(loss * accelerator.num_processes)
             total += loss.detach()
         step_loss = float(accelerator.reduce(total, "sum"))
-        norm = accelerator.clip_grad_norm_(self.objective.parameters(), self.settings.clip_norm or math.inf)
-        # Under fp16 an overflowing gradient is routine: the scaler skips that step.
-        if not math.isfinite(step_loss) or (accelerator.scaler is None and not norm.isfinite()):
+        if not (math.isfinite(step_loss) and self._update_weights()):
             raise InputError(
                 f"{self.stage.folder}: the loss ({step_loss:g}) or its gradient is not finite at step {step + 1}, "
                 "so training stopped and saved nothing more; try a lower learning_rate, or mixed_precision=no"
             )
+        return step_loss
+
+    def _update_weights(self) -> bool:
+        """False if the gradient is not finite. Under fp16 that is routine, and only skips the step."""
+        scaler, factor = self.accelerator.scaler, rate_factor(self.settings, self.progress.step, self.steps)
+        if scaler is not None:
+            for optimizer in self.optimizers:
+                scaler.unscale_(optimizer)
+        norm = torch.nn.utils.clip_grad_norm_(
+            self.objective.parameters(), self.settings.clip_norm or math.inf
+        )
+        finite = bool(norm.isfinite())
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = group["peak_lr"] * rate_factor(self.settings, step, self.steps)
-            optimizer.step()
+                group["lr"] = group["peak_lr"] * factor
+            if finite:
+                optimizer.step()
             optimizer.zero_grad()
-        return step_loss
+        if scaler is not None:
+            scaler.update()
+        return finite or scaler is not None
 
     def _keep_if_best(self, scores: dict[str, Any], bar: tqdm) -> None:
         stage, progress = self.stage, self.progress

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
-from torch import nn
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
 from transformers import ResNetModel
+from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
 
 from cabot_training.recipe import Recipe, StageName
 from datasets_etcap.errors import InputError
@@ -18,8 +21,18 @@ def require_trained(recipe: Recipe, stage: StageName, needed_by: str) -> Path:
     return folder
 
 
-def load_resnet(backbone: ResNetModel, name: str) -> None:
-    copy_weights(backbone, ResNetModel.from_pretrained(name, use_safetensors=True).state_dict(), name)
+def read_weights(source: str | Path) -> dict[str, Tensor]:
+    """The weights of a model on the Hub or in a folder. `from_pretrained` would make up any that are missing."""
+    try:
+        return load_file(cached_file(source, SAFE_WEIGHTS_NAME))
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{source}: its {SAFE_WEIGHTS_NAME} cannot be read ({cause})") from error
+
+
+def load_resnet(backbone: ResNetModel, source: str) -> None:
+    weights = {name.removeprefix("resnet."): tensor for name, tensor in read_weights(source).items()}
+    copy_weights(backbone, weights, source)
 
 
 def copy_weights(target: nn.Module, weights: dict, source: str | Path) -> None:

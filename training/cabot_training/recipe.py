@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import yaml
-from transformers import DetrConfig, PreTrainedConfig
+from huggingface_hub.errors import StrictDataclassError
+from transformers import DetrConfig, PreTrainedConfig, ResNetConfig
 
 from datasets_etcap.errors import InputError
 from explore_and_tell.resources import DEFAULT_DATA
@@ -24,6 +25,13 @@ MAX_RECIPE_BYTES = 100_000
 _PACKAGE = Path(__file__).resolve().parent
 RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parent / "recipes"
 _MAY_BE_ZERO = {"backbone_rate", "weight_decay", "clip_norm", "warmup_steps", "workers", "seed"}
+_YAML_TYPES: dict[type, tuple[type, ...]] = {
+    bool: (bool,),
+    int: (int,),
+    float: (int, float),
+    str: (str,),
+    tuple: (list,),
+}
 
 
 @dataclass(frozen=True)
@@ -53,9 +61,7 @@ class Recipe:
     run: list[StageName] = field(default_factory=list)
     preset: Literal["paper", "compact"] = "compact"
     model: dict[str, Any] = field(default_factory=dict)  # "navigator", "captioner", "detector": config fields
-    data: str = str(
-        DEFAULT_DATA
-    )  # a dataset folder; by default, the small sample that comes with the package
+    data: str = str(DEFAULT_DATA)  # a dataset folder; by default, the bundled sample
     assets: list[str] = field(default_factory=lambda: ["builtin"])
     train_split: str = "train"
     validation_split: str = "validation"
@@ -79,9 +85,10 @@ class Recipe:
             self.preset, self.model.get("navigator"), self.model.get("captioner", {}) | captioner
         )
 
-    def trained(self, stage: StageName) -> Path | None:
-        """The best checkpoint of a stage, from this run or else the reused one."""
-        folders = (Path(root) / stage / "best" for root in (self.output, self.reuse) if root is not None)
+    def trained(self, *stages: StageName) -> Path | None:
+        """The best checkpoint of the first of these stages that this run has, or else that the reused one has."""
+        roots = [Path(root) for root in (self.output, self.reuse) if root is not None]
+        folders = (root / stage / "best" for root in roots for stage in stages)
         return next((folder for folder in folders if (folder / "model.safetensors").is_file()), None)
 
 
@@ -99,6 +106,8 @@ def load_recipe(name: str | Path, overrides: Sequence[str] = ()) -> Recipe:
     try:
         recipe = _build(Recipe, values, "")
         _check_model(recipe)
+        if recipe.seed >= 2**32:
+            raise ValueError(f"seed must be below 2**32, not {recipe.seed}")
     except ValueError as error:
         raise InputError(f"{name}: {error}") from error
     if not recipe.run:
@@ -185,7 +194,9 @@ def _checked(kind: Any, value: Any, key: str) -> Any:
     if origin is types.UnionType:
         return None if value is None else _checked(arguments[0], value, key)
     if origin is list:
-        items = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else [value]
+        if isinstance(value, str):
+            value = [item.strip() for item in value.split(",")]
+        items = value if isinstance(value, list) else [] if value is None else [value]
         return [_checked(arguments[0], item, key) for item in items]
     if origin is Literal:
         value = "no" if value is False else value  # YAML reads a bare `no` as false
@@ -201,6 +212,8 @@ def _checked(kind: Any, value: Any, key: str) -> Any:
             )
     elif kind is str and not isinstance(value, str):
         raise ValueError(f"{key} must be text, not {value!r}; put it in quotes")
+    elif kind is str and value.startswith("~"):
+        return str(Path(value).expanduser())
     return value
 
 
@@ -209,7 +222,10 @@ def _check_model(recipe: Recipe) -> None:
     _check_keys(recipe.model, kinds, "model.")
     for name, values in recipe.model.items():
         _check_config(kinds[name], values, f"model.{name}.")
-    recipe.model_config()
+    try:
+        recipe.model_config()
+    except (TypeError, StrictDataclassError) as error:
+        raise ValueError(f"model: {error}") from error
 
 
 def _check_config(kind: type[PreTrainedConfig], values: Any, prefix: str) -> None:
@@ -218,10 +234,9 @@ def _check_config(kind: type[PreTrainedConfig], values: Any, prefix: str) -> Non
     _check_keys(values, defaults, prefix)
     for key, value in values.items():
         expected = type(defaults[key])
-        if key in kind.sub_configs and key != "backbone_config":
-            _check_config(kind.sub_configs[key], value, f"{prefix}{key}.")
-        elif expected in (bool, int, float, str) and (type(value), expected) not in (
-            (expected, expected),
-            (int, float),
-        ):
-            raise ValueError(f"{prefix}{key} must be a value such as {defaults[key]!r}, not {value!r}")
+        if key in kind.sub_configs:
+            inner = ResNetConfig if key == "backbone_config" else kind.sub_configs[key]
+            _check_config(inner, value, f"{prefix}{key}.")
+        elif expected in _YAML_TYPES and type(value) not in _YAML_TYPES[expected]:
+            example = list(defaults[key]) if expected is tuple else defaults[key]
+            raise ValueError(f"{prefix}{key} must be a value such as {example!r}, not {value!r}")

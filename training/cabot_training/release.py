@@ -55,7 +55,7 @@ _DATA = {
 
 def assemble(recipe: Recipe) -> Path | None:
     """Write `<output>/cabot`, if both halves have been trained."""
-    navigator = recipe.trained("on_policy") or recipe.trained("navigator")
+    navigator = recipe.trained("on_policy", "navigator")
     captioner = recipe.trained("captioner")
     if navigator is None or captioner is None:
         return None

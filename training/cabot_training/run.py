@@ -1,9 +1,14 @@
 """Running a recipe: each of its stages in turn, and then joining the halves."""
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from accelerate import Accelerator, PartialState
-from accelerate.utils import set_seed
+from accelerate.tracking import get_available_trackers
+from accelerate.utils import parse_flag_from_env, set_seed
+from filelock import FileLock, Timeout
 
 from cabot_training.checkpoints import Progress
 from cabot_training.loop import Trainer
@@ -11,25 +16,55 @@ from cabot_training.optimizers import has_fast_bf16
 from cabot_training.recipe import Recipe, StageName
 from cabot_training.release import assemble
 from cabot_training.stages import STAGES
+from datasets_etcap.dataset import read_manifest
+from datasets_etcap.errors import InputError
 
 
 def make_accelerator(recipe: Recipe) -> Accelerator:
-    precision = recipe.mixed_precision
+    # Accelerate would go on without a word, with no logs or in full precision.
+    available = [str(tracker) for tracker in get_available_trackers()]
+    if missing := [name for name in recipe.trackers if name not in available]:
+        raise InputError(f"trackers: {missing[0]!r} is not among those installed: {', '.join(available)}")
+    # `Accelerator` reads this flag and `PartialState` does not, though the first to be made decides for both.
+    device, precision = (
+        PartialState(cpu=parse_flag_from_env("ACCELERATE_USE_CPU")).device,
+        recipe.mixed_precision,
+    )
+    if precision == "fp16" and device.type == "cpu":
+        raise InputError("mixed_precision=fp16 needs a GPU; on a CPU use bf16, auto or no")
     if precision == "auto":
-        precision = "bf16" if has_fast_bf16(PartialState().device) else "no"
+        precision = "bf16" if has_fast_bf16(device) else "no"
     accelerator = Accelerator(mixed_precision=precision, log_with=recipe.trackers, project_dir=recipe.output)
     accelerator.init_trackers("logs")
     return accelerator
 
 
+@contextmanager
+def _claim(folder: Path) -> Iterator[None]:
+    """Keep other runs out of a stage's folder, and clear away what a kill in mid-save left there."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout as error:
+        raise InputError(f"{folder}: another run is training into this folder") from error
+    with lock:
+        for scratch in folder.glob(".partial-*"):
+            if scratch.is_dir():
+                shutil.rmtree(scratch)
+            scratch.unlink(missing_ok=True)
+        yield
+
+
 def train(recipe: Recipe) -> tuple[dict[StageName, Progress], Path | None]:
     """Train or resume every stage. Returns their progress, and the whole CaBOT's folder if both halves exist."""
+    read_manifest(recipe.data)  # a wrong folder is refused before anything is written
     accelerator = make_accelerator(recipe)
     stages: dict[StageName, Progress] = {}
     try:
         for name in recipe.run:
             set_seed(recipe.seed)
-            stages[name] = Trainer(STAGES[name](recipe), accelerator).train()
+            with _claim(Path(recipe.output) / name) if accelerator.is_main_process else nullcontext():
+                stages[name] = Trainer(STAGES[name](recipe), accelerator).train()
             accelerator.free_memory()
         return stages, assemble(recipe) if accelerator.is_main_process else None
     finally:

@@ -12,7 +12,7 @@ from safetensors.torch import save
 from cabot_training.flights import UnsteadyTeacher, random_tasks
 from cabot_training.optimizers import has_fast_bf16
 from cabot_training.shards import Arrays, Shards, data_fingerprint, fingerprint, make_shards
-from cabot_training.stage import Stage
+from cabot_training.stage import Stage, scene_of
 from datasets_etcap.dataset import SceneRecord
 from datasets_etcap.simulator.world import MAX_VIEWS
 from explore_and_tell.episode import Task
@@ -52,10 +52,10 @@ def _look(
     for index in indices:
         # The last number keeps these flights apart from those that perception was trained on.
         record, rng = records[index], np.random.default_rng([seed, index, 1])
-        assert record.scene is not None
+        scene = scene_of(record)
         trajectory = record.trajectories[rng.integers(len(record.trajectories))]
-        (task,) = random_tasks(record.scene, rng, 1)
-        flights = begin_flights([task, Task(record.scene, trajectory.poses[0])])
+        (task,) = random_tasks(scene, rng, 1)
+        flights = begin_flights([task, Task(scene, trajectory.poses[0])])
         for _ in fly([flights[TEACHER]], UnsteadyTeacher(rng)):
             pass
         for action in trajectory.actions[: MAX_VIEWS - 1]:

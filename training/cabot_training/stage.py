@@ -1,5 +1,6 @@
 """What the one training loop needs to know of a model and its data."""
 
+import bisect
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ from cabot_training.recipe import Recipe, StageName, StageSettings
 from datasets_etcap.assets import AssetLibrary
 from datasets_etcap.dataset import SceneRecord, read_scenes
 from datasets_etcap.errors import InputError
+from datasets_etcap.simulator import Scene
 
 Batch = dict[str, Any]
 
@@ -65,8 +67,24 @@ class Stage(ABC):
             )
         return records
 
+    def count_in_scenes(self, samples: Sequence[Any]) -> int:
+        """How many of the training split's samples, which run scene after scene, lie in its first `scenes`."""
+        if self.settings.scenes is None:
+            return len(samples)
+        records = read_scenes(self.data, self.recipe.train_split, self.library)[: self.settings.scenes]
+        used = {record.scene_id for record in records}
+        return bisect.bisect(samples, False, key=lambda sample: sample.scene_id not in used)
+
     def validation_sample(self, count: int) -> list[int]:
         return spread(count, self.settings.validation_limit)
+
+
+def scene_of(record: SceneRecord) -> Scene:
+    if record.scene is None:
+        raise InputError(
+            f"scene {record.scene_id}: was imported without its metadata or assets, so it cannot be rendered"
+        )
+    return record.scene
 
 
 def spread(count: int, limit: int | None) -> list[int]:

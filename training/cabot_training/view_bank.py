@@ -9,7 +9,7 @@ import torch
 
 from cabot_training.flights import UnsteadyTeacher, random_tasks
 from cabot_training.shards import Arrays, Shards, data_fingerprint, fingerprint, make_shards
-from cabot_training.stage import Stage
+from cabot_training.stage import Stage, scene_of
 from datasets_etcap.dataset import SceneRecord
 from datasets_etcap.simulator.rendering import open_renderer, visible_areas, visible_boxes
 from explore_and_tell.runner import run_episodes
@@ -36,8 +36,7 @@ def _render(records: Sequence[SceneRecord], seed: int, indices: Sequence[int]) -
     pictures, boxes = [], np.zeros((len(indices), VIEWS_PER_SCENE, MAX_OBJECTS, 4), np.float32)
     for row, index in enumerate(indices):
         record, rng = records[index], np.random.default_rng([seed, index])
-        scene = record.scene
-        assert scene is not None
+        scene = scene_of(record)
         # Half of the views are like our navigator's, and half like those of the dataset's trajectories.
         (flight,) = run_episodes(random_tasks(scene, rng, 1), UnsteadyTeacher(rng), size=32)
         stored = [

@@ -18,6 +18,7 @@ from cabot_training.stage import Batch, Stage, spread
 from cabot_training.stages.detector import detector_resnet
 from cabot_training.words import word_tokenizer
 from datasets_etcap.dataset import read_scenes, read_trajectories, read_vocabulary
+from datasets_etcap.errors import InputError
 from etcap_metrics import SmallCorpusWarning, caption_scores, grounding_scores
 from modeling_cabot import CabotCaptioner, CabotPerception, CabotProcessor
 from modeling_cabot.modeling_perception import IGNORED
@@ -51,7 +52,7 @@ class CaptionerStage(Stage):
         self.objective = "object_f1" if has_facts and self.model.config.regions == "objects" else "cider"
 
     def __len__(self) -> int:
-        return len(self.trajectories)
+        return self.count
 
     def load(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
         records = [self.trajectories[index] for index in indices]
@@ -85,9 +86,12 @@ class CaptionerStage(Stage):
 
     def _read_truths(self, split: str) -> dict[str, _Truth]:
         records = read_scenes(self.data, split, self.library)
-        return {
+        truths = {
             record.scene_id: _Truth(record.captions, record.facts, record.categories) for record in records
         }
+        if bare := [scene for scene, truth in truths.items() if not truth.captions]:
+            raise InputError(f"{self.data}: the captioner needs paragraphs, and scene {bare[0]} has none")
+        return truths
 
     def _build_model(self) -> None:
         recipe, settings = self.recipe, self.settings
@@ -127,6 +131,7 @@ class CaptionerStage(Stage):
 
     def _open_samples(self) -> None:
         self.trajectories = read_trajectories(self.data, self.recipe.train_split, self.library)
+        self.count = self.count_in_scenes(self.trajectories)
         self.validation_trajectories = read_trajectories(
             self.data, self.recipe.validation_split, self.library
         )

@@ -7,15 +7,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from transformers import DetrConfig, DetrForObjectDetection, DetrImageProcessorPil
 from transformers.image_transforms import center_to_corners_format, corners_to_center_format
-from transformers.utils import cached_file
 
 from cabot_training.box_scores import BoxMatches, average_precisions, match_boxes
-from cabot_training.checkpoints import WEIGHTS
-from cabot_training.pretrained import copy_weights
+from cabot_training.pretrained import copy_weights, read_weights
 from cabot_training.recipe import Recipe
 from cabot_training.stage import Batch, Stage
 from cabot_training.view_bank import augment
@@ -43,7 +40,7 @@ _RENAMINGS: tuple[tuple[str, Any], ...] = (
 def detector_weights(source: str | Path) -> dict[str, Tensor]:
     """A DETR's weights, from the Hub or a folder, named as in a DETR on transformers' own ResNet."""
     weights = {}
-    for name, tensor in load_file(cached_file(source, WEIGHTS)).items():
+    for name, tensor in read_weights(source).items():
         for pattern, replacement in _RENAMINGS:
             name = re.sub(pattern, replacement, name)
         weights[name] = tensor
@@ -88,6 +85,7 @@ class DetectorStage(Stage):
         super().__init__(recipe)
         self.records, self.validation_records = map(self._read, (recipe.train_split, recipe.validation_split))
         self.validation = self.validation_sample(len(self.validation_records))
+        self.count = self.count_in_scenes(self.records)
         self.categories = list(read_vocabulary(self.data)["categories"])
         self.model = build_detector(
             self.categories, recipe.model.get("detector", {}), self.settings.pretrained
@@ -95,7 +93,7 @@ class DetectorStage(Stage):
         self.processor = DetrImageProcessorPil(size={"shortest_edge": IMAGE_SIZE, "longest_edge": IMAGE_SIZE})
 
     def __len__(self) -> int:
-        return len(self.records)
+        return self.count
 
     def load(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
         records = [self.records[index] for index in indices]

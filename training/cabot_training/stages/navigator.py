@@ -1,8 +1,8 @@
 """Training the navigator: by imitating the dataset's trajectories, or on its own flights (DAgger)."""
 
 from collections.abc import Sequence
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -13,9 +13,9 @@ from transformers import BertTokenizer
 
 from cabot_training.flights import UnsteadyTeacher, random_tasks
 from cabot_training.pretrained import copy_weights, load_resnet
-from cabot_training.recipe import Recipe
+from cabot_training.recipe import Recipe, StageName
 from cabot_training.shards import Arrays, Shards, make_shards
-from cabot_training.stage import Batch, Stage
+from cabot_training.stage import Batch, Stage, scene_of
 from datasets_etcap.dataset import read_scenes, read_trajectories
 from datasets_etcap.simulator.camera import IMAGE_SIZE
 from datasets_etcap.simulator.world import MAX_VIEWS
@@ -35,7 +35,7 @@ _LOST_SHARE = 0.15
 class NavigatorStage(Stage):
     """A sample is one of the dataset's trajectories. It validates by flying, if the dataset has scenes."""
 
-    name = "navigator"
+    name: ClassVar[StageName] = "navigator"
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
@@ -54,7 +54,11 @@ class NavigatorStage(Stage):
         self.validation = self.validation_sample(len(self.starts))
 
     def __len__(self) -> int:
-        return len(self.trajectories)
+        return self.count
+
+    @cached_property
+    def count(self) -> int:
+        return self.count_in_scenes(self.trajectories)
 
     def load(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
         return self._batch([self.trajectories[index] for index in indices])
@@ -69,7 +73,7 @@ class NavigatorStage(Stage):
         starts = [
             (self.validation_scenes[self.starts[index][0]], self.starts[index][1].poses) for index in indices
         ]
-        tasks = [Task(record.scene, poses[0]) for record, poses in starts if record.scene]
+        tasks = [Task(scene_of(record), poses[0]) for record, poses in starts]
         episodes = run_episodes(tasks, NavigatorAgent(self.model, self.processor))
         return [
             {
@@ -135,12 +139,9 @@ class OnPolicyStage(NavigatorStage):
 
     def _fly(self, number: int, indices: Sequence[int]) -> Arrays:
         rng = np.random.default_rng([self.recipe.seed, number, *indices])
-        scenes = [self.records[index].scene for index in indices]
+        scenes = [scene_of(self.records[index]) for index in indices]
         tasks = [
-            task
-            for scene in scenes
-            if scene
-            for task in random_tasks(scene, rng, _FLIGHTS_PER_SCENE, _LOST_SHARE)
+            task for scene in scenes for task in random_tasks(scene, rng, _FLIGHTS_PER_SCENE, _LOST_SHARE)
         ]
         # Twice the navigator's own resolution shrinks to nearly what a full picture does, and is far cheaper.
         side = self.model.config.image_size

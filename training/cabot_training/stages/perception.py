@@ -10,8 +10,10 @@ import torch
 from cabot_training.box_scores import BoxMatches, average_precisions, match_boxes
 from cabot_training.labels import Facts, label_names, object_attributes
 from cabot_training.recipe import Recipe
-from cabot_training.stage import Batch, Stage, spread
+from cabot_training.stage import Batch, Stage, scene_of, spread
 from cabot_training.view_bank import MAX_OBJECTS, VIEWS_PER_SCENE, augment, open_view_bank
+from datasets_etcap.annotation import scene_facts
+from datasets_etcap.dataset import SceneRecord
 from modeling_cabot import CabotPerception, CabotPerceptionConfig
 from modeling_cabot.boxes import box_overlap, box_sizes
 from modeling_cabot.crop_encoder import cut_crops
@@ -35,14 +37,14 @@ class _PerceptionStage(Stage):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
         train, validation = self.scenes(recipe.train_split), self.scenes(recipe.validation_split)
-        facts = [record.facts for record in train]
+        facts = [_facts_of(record) for record in train]
         self.model = CabotPerception(perception_config(recipe, facts)).requires_grad_(False)
         getattr(self.model, self.name).requires_grad_(True)
         chosen, checked = spread(len(train), self.settings.scenes), self.validation_sample(len(validation))
         self.bank = open_view_bank(self, recipe.train_split, chosen)
         self.facts = [facts[index] for index in chosen]
         self.validation_bank = open_view_bank(self, recipe.validation_split, checked)
-        self.validation_facts = [validation[index].facts for index in checked]
+        self.validation_facts = [_facts_of(validation[index]) for index in checked]
         self.validation = range(len(checked))
 
     def validation_views(self, index: int) -> tuple[torch.Tensor, torch.Tensor]:
@@ -192,6 +194,10 @@ class CropEncoderStage(_PerceptionStage):
             colours[slot] = config.colours.index(item["colour"])
             attributes[slot] = [name in own for name in names]
         return categories, colours, attributes
+
+
+def _facts_of(record: SceneRecord) -> Facts:
+    return record.facts or scene_facts(scene_of(record))
 
 
 def _decoys(boxes: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:

@@ -1,0 +1,7 @@
+# One machine, one process for each GPU. Mixed precision is set by the recipe, not here.
+#   accelerate launch --config_file training/launch/multi_gpu.yaml --num_processes 4 -m cabot_training paper
+compute_environment: LOCAL_MACHINE
+distributed_type: MULTI_GPU
+gpu_ids: all
+num_machines: 1
+num_processes: 4

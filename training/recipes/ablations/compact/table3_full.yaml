@@ -1,0 +1,9 @@
+# Table 3, row 6: objects and trajectory tokens, on pre-trained perception.
+# The other rows extend this one, so that all have its budget.
+extends: compact
+run: [captioner]
+reuse: runs/compact
+output: runs/ablations/compact/table3_full
+captioner:
+  steps: 1000
+  batch_size: 24

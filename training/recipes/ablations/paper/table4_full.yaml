@@ -1,0 +1,3 @@
+# Table 4, row 4: action history and the historical vision encoder. This is the paper recipe's own navigator.
+extends: paper
+run: [navigator]

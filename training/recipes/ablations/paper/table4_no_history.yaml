@@ -1,0 +1,8 @@
+# Table 4, row 2: neither action history nor the historical vision encoder.
+extends: table4_full.yaml
+reuse: runs/paper
+output: runs/ablations/paper/table4_no_history
+model:
+  navigator:
+    action_history: false
+    history_encoder: false

@@ -1,0 +1,7 @@
+# Table 4, row 3: the historical vision encoder, without action history.
+extends: table4_full.yaml
+reuse: runs/paper
+output: runs/ablations/paper/table4_vision_history
+model:
+  navigator:
+    action_history: false
