@@ -1,0 +1,56 @@
+"""Which views and objects the captioner attended to as it chose each word."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from datasets_etcap.errors import InputError
+from explore_and_tell.agents.cabot import CabotCaptioner
+from modeling_cabot import DetectedObject
+
+
+class Attention(NamedTuple):
+    """Weights are means over the decoder's layers and heads. Each row sums to 1, or has no columns."""
+
+    paragraph: str
+    spans: list[tuple[int, int]]  # of each token in the paragraph
+    view_weights: np.ndarray  # (tokens, views)
+    objects: list[DetectedObject]  # all that it could attend to, however little it believes in them
+    object_weights: np.ndarray  # (tokens, objects + 1); the last column is the token for "nothing"
+
+
+def lists_objects(captioner: CabotCaptioner) -> bool:
+    try:
+        captioner.require_objects("listing them")
+    except InputError:
+        return False
+    return True
+
+
+@torch.no_grad()
+def attend(captioner: CabotCaptioner, perceived: Tensor, paragraph: str) -> Attention:
+    """Read the paragraph back. The decoder is causal, so it attends as it did when it wrote it."""
+    model, features = captioner.model, perceived[None]
+    text = captioner.processor(
+        text=paragraph, return_offsets_mapping=True, max_length=model.config.max_tokens
+    )
+    output = model(view_features=features, input_ids=text["input_ids"], output_attentions=True)
+    spans = [(start, end) for start, end in text["offset_mapping"][0, 1:-1].tolist()]
+
+    def mean_weights(layers: tuple[Tensor, ...] | None) -> np.ndarray:
+        # Row i is where it looked to choose token i + 1, and token 0 is the start mark.
+        return torch.cat(layers).mean((0, 1))[: len(spans)].numpy() if layers else np.zeros((len(spans), 0))
+
+    objects, columns = [], []
+    if lists_objects(captioner):
+        (objects,) = model.detect(view_features=features, threshold=0.0)
+        columns = [*(item.region for item in objects), 0]
+    return Attention(
+        paragraph,
+        spans,
+        mean_weights(output.trajectory_attentions),
+        objects,
+        mean_weights(output.region_attentions)[:, columns],
+    )

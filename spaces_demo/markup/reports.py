@@ -1,0 +1,101 @@
+"""A paragraph marked against the truth, the scene's true contents, and the scores."""
+
+from collections.abc import Callable, Mapping
+from itertools import groupby
+
+from markupsafe import Markup
+
+from etcap_metrics.grounding import Mention
+from explore_and_tell.wording import object_in_words
+from spaces_demo.crew import Report
+from spaces_demo.markup.elements import card, picture, tag
+
+# Each verdict has a sign and a kind of line as well as a colour. The best is first.
+VERDICTS = {
+    "right": ("✓", "in the scene"),
+    "miscoloured": ("≈", "there, but not that colour"),
+    "wrong": ("✗", "not in the scene"),
+}
+
+
+def _share(right: str, judged: str) -> Callable[[Report], str]:
+    return lambda report: f"{report.scores[right]} of {report.scores[judged]}"
+
+
+def _percent(name: str) -> Callable[[Report], str]:
+    return lambda report: f"{100 * report.scores[name]:.0f}"
+
+
+_ROWS: list[tuple[str, str, Callable[[Report], str]]] = [
+    ("Objects named", "", _share("objects_right", "objects_present")),
+    ("Objects invented", "", lambda report: str(sum(each.matched is None for each in report.mentions))),
+    ("Colours right", "", _share("colours_right", "colours_judged")),
+    ("Relations true", "", _share("relations_right", "relations_judged")),
+    ("Object F1", "out of 100", _percent("object_f1")),
+    ("ROUGE-L", "against generated paragraphs", _percent("rouge_l")),
+    (
+        "Navigation error",
+        "mean distance from a good viewpoint",
+        lambda report: f"{report.scores['ne']:.1f} m",
+    ),
+    ("Segmentation similarity", "to a good viewpoint", _percent("ss")),
+    ("Views", "", lambda report: str(len(report.episode.poses))),
+]
+
+
+def marked_paragraph(report: Report) -> Markup:
+    text, pieces, position = report.paragraph, [], 0
+    in_order = sorted(report.mentions, key=lambda mention: (mention.start, mention.end))
+    for (start, end), group in groupby(in_order, lambda mention: (mention.start, mention.end)):
+        verdicts = [_verdict(mention) for mention in group]  # "two mugs" has two
+        start = max(start, position)
+        pieces += [text[position:start], _marked(text[start:end], verdicts)]
+        position = max(end, position)
+    return tag("p.paragraph", *pieces, text[position:] if text else "(The captioner wrote nothing.)")
+
+
+def legend() -> Markup:
+    return tag("p.legend", *(_marked(meaning, [name]) for name, (_, meaning) in VERDICTS.items()))
+
+
+def truth_card(report: Report) -> Markup:
+    named = {mention.matched for mention in report.mentions}
+    rows = []
+    for index, (item, portrait) in enumerate(
+        zip(report.known.scene.objects, report.known.portraits, strict=True)
+    ):
+        largest = max(areas[index] for areas in report.episode.areas)
+        seen = f"{largest:,} pixels at best" if largest else "never in view"
+        verdict = tag("span.named", "✓ named") if index in named else tag("span.missed", "○ missed")
+        rows.append(
+            tag("li", picture(portrait, ""), tag("b", object_in_words(item)), verdict, tag("small", seen))
+        )
+    return card("truth", "What is really there", tag("ul", *rows))
+
+
+def scores_card(columns: Mapping[str, Report]) -> Markup:
+    head = tag("tr", tag("td"), *(tag("th", title, scope="col") for title in columns))
+    rows = [
+        tag(
+            "tr",
+            tag("th", name, tag("small", note), scope="row"),
+            *(tag("td", value(report)) for report in columns.values()),
+        )
+        for name, note, value in _ROWS
+    ]
+    rules = next(iter(columns.values())).episode.rules
+    return card("scores", "Scores", tag("table", tag("tbody", head, *rows)), aside=f"under the {rules} rules")
+
+
+def _verdict(mention: Mention) -> str:
+    if mention.matched is None:
+        return "wrong"
+    return "miscoloured" if mention.colours and mention.colour_right is False else "right"
+
+
+def _marked(words: str, verdicts: list[str]) -> Markup:
+    signs = [
+        tag(f"b.{name}", VERDICTS[name][0], role="img", aria_label=VERDICTS[name][1], title=VERDICTS[name][1])
+        for name in verdicts
+    ]
+    return tag(f"mark.{min(verdicts, key=list(VERDICTS).index)}", tag("span", words), *signs)

@@ -1,0 +1,83 @@
+"""A scene and a flight as one GLB file, for the browser to orbit."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import trimesh
+from PIL import Image
+from trimesh.visual import TextureVisuals
+from trimesh.visual.color import srgb_to_linear
+from trimesh.visual.material import PBRMaterial
+
+from datasets_etcap.assets.asset import Surface
+from datasets_etcap.files import atomic_path
+from datasets_etcap.simulator import FIELD_OF_VIEW, Pose, Scene, SceneObject, camera_axes
+from explore_and_tell.drawing.map import ACCENT, INK, reach_of
+
+_Y_UP = trimesh.transformations.rotation_matrix(-math.pi / 2, (1, 0, 0))
+_FLOOR = (150, 158, 170)
+_CONE_LENGTH = 0.3
+_PATH_RADIUS = 0.012
+
+
+def save_orbit_model(path: Path, scene: Scene, poses: Sequence[Pose]) -> None:
+    """Each view is a small pyramid that opens the way the camera looked; the start's is dark."""
+    floor = trimesh.creation.cylinder(reach_of(scene, poses), 0.02, sections=64)
+    floor.apply_translation((0, 0, scene.floor_height - 0.011))
+    legs = [(start.position, end.position) for start, end in itertools.pairwise(poses)]
+    route = [
+        trimesh.creation.cylinder(_PATH_RADIUS, segment=leg, sections=8) for leg in legs if leg[0] != leg[1]
+    ]
+    meshes = {"floor": _painted([floor], _FLOOR), "start": _painted([_view_cone(poses[0])], INK)}
+    if len(poses) > 1:
+        meshes["flight"] = _painted([*route, *map(_view_cone, poses[1:])], ACCENT)
+    for index, item in enumerate(scene.objects):
+        meshes |= {f"{item.category} {index}.{part}": mesh for part, mesh in enumerate(_surfaces(item))}
+
+    model = trimesh.Scene()
+    for name, mesh in meshes.items():
+        model.add_geometry(mesh, node_name=name, geom_name=name, transform=_Y_UP)
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(model.export(file_type="glb", include_normals=True))
+
+
+def _surfaces(item: SceneObject) -> Iterator[trimesh.Trimesh]:
+    geometry = item.asset.geometry()
+    for index in np.unique(geometry.face_surfaces):
+        used, faces = np.unique(geometry.faces[geometry.face_surfaces == index], return_inverse=True)
+        yield trimesh.Trimesh(
+            item.to_world(geometry.vertices[used]),
+            faces.reshape(-1, 3),
+            vertex_normals=geometry.normals[used] @ item.rotation.T,
+            visual=TextureVisuals(geometry.uv[used], _material(geometry.surfaces[index])),
+            process=False,
+        )
+
+
+def _view_cone(pose: Pose) -> trimesh.Trimesh:
+    right, up, forward = camera_axes(pose)
+    half = math.tan(math.radians(FIELD_OF_VIEW / 2))
+    rim = [forward + half * (x * right + y * up) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+    corners = np.add(pose.position, _CONE_LENGTH * np.array([np.zeros(3), *rim]))
+    return trimesh.Trimesh(corners, [(0, 1, 2), (0, 2, 3), (0, 3, 4), (0, 4, 1)])
+
+
+def _painted(parts: list[trimesh.Trimesh], colour: tuple[int, int, int]) -> trimesh.Trimesh:
+    mesh = trimesh.util.concatenate(parts)
+    mesh.unmerge_vertices()  # for flat shading
+    red, green, blue = (value / 255 for value in colour)
+    mesh.visual = TextureVisuals(material=_material(Surface((red, green, blue), roughness=1.0)))
+    return mesh
+
+
+def _material(surface: Surface) -> PBRMaterial:
+    return PBRMaterial(
+        baseColorFactor=[*srgb_to_linear(np.array(surface.rgb, float)), 1.0],
+        baseColorTexture=None if surface.texture is None else Image.fromarray(surface.texture),
+        roughnessFactor=surface.roughness,
+        metallicFactor=surface.metallic,
+        doubleSided=True,
+    )

@@ -1,0 +1,33 @@
+// Keyboard flying, and attention bars that follow the word being pointed at.
+() => {
+  const isShown = (element) => Boolean(element?.offsetParent);
+
+  document.addEventListener("keydown", (event) => {
+    const isTyping = event.target.matches("input:not([type=radio], [type=checkbox]), textarea");
+    if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    const button = document.getElementById(event.code);
+    if (isShown(button)) button.click();
+  });
+
+  const showWeights = (event) => {
+    const source = event.target.closest?.("[data-weights]");
+    const card = event.target.closest?.(".attention");
+    if (!card) return;
+    const word = source?.matches(".word") ? source : null;
+    if (source && !word) return; // between two words
+    const weights = JSON.parse((word ?? card.querySelector(".paragraph")).dataset.weights);
+    card.querySelector(".pointed")?.classList.remove("pointed");
+    word?.classList.add("pointed");
+    card.querySelector(".subject").textContent = word ? `“${word.textContent}”` : "the whole paragraph";
+    card.querySelectorAll(".weighed").forEach((tile, index) => {
+      tile.querySelector("meter").value = weights[index];
+      tile.querySelector("output").textContent = `${Math.round(100 * weights[index])}%`;
+    });
+  };
+  document.addEventListener("mouseover", showWeights);
+  document.addEventListener("focusin", showWeights);
+
+  document.addEventListener("scene-chosen", () => {
+    if (isShown(document.getElementById("orbit"))) document.getElementById("refresh-inside").click();
+  });
+}
