@@ -114,3 +114,15 @@ def test_real_meshes_are_credited_named_and_found_again(reference, tmp_path):
 def test_impossible_settings_are_refused_at_once(settings):
     with pytest.raises(InputError):
         GeneratedScenes(**settings)
+
+
+def test_a_folder_of_format_version_1_still_opens(repo_root):
+    folder = repo_root / "tests/fixtures/dataset_v1"
+    (record,) = read_scenes(folder, "train")
+    objects = ["table", "telephone", "guitar", "clock", "airplane", "vessel"]
+    assert [item.category for item in record.scene.objects] == objects
+    assert record.captions[0].startswith("There is a red wooden table on the floor.")
+    flights = read_trajectories(folder, "train")
+    assert len(flights) == 12
+    assert flights[0].poses[-1] == pytest.approx((2.0, 0.8, 1.7, 201.8014, -38.2807), abs=1e-3)
+    assert flights[0].images.shape == (len(flights[0].poses), 256, 256, 3)
