@@ -82,7 +82,7 @@ class Trainer:
         self.progress = load_state(self.state_file, stage.model, self.optimizers, self._fixed_settings())
         if accelerator.scaler is not None and self.progress.scaler:
             accelerator.scaler.load_state_dict(self.progress.scaler)
-        self.waiting_seconds = 0.0  # for data, since this process started
+        self.timings: list[tuple[float, float]] = []  # each step's seconds waiting for data, and working
 
     def train(self) -> Progress:
         progress, rounds = self.progress, self.settings.rounds
@@ -126,8 +126,9 @@ class Trainer:
         )
         ready = time.perf_counter()
         for batches in loader:
-            self.waiting_seconds += time.perf_counter() - ready
+            arrived = time.perf_counter()
             loss = self._step(send_to_device(batches, accelerator.device, non_blocking=True))
+            self.timings.append((arrived - ready, time.perf_counter() - arrived))
             progress.losses.append(loss)
             progress.step += 1
             accelerator.log({f"{self.stage.name}/loss": loss}, step=progress.step)

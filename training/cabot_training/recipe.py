@@ -203,6 +203,7 @@ def _checked(kind: Any, value: Any, key: str) -> Any:
         if value not in arguments:
             raise ValueError(f"{key} must be one of {', '.join(arguments)}, not {value!r}")
     elif kind in (int, float):
+        value = _parse(value, key) if isinstance(value, str) else value  # a number in quotes
         is_number = type(value) in (int, kind) and math.isfinite(value)
         may_be_zero = key.rpartition(".")[2] in _MAY_BE_ZERO
         if not is_number or value < 0 or (value == 0 and not may_be_zero):

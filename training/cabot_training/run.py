@@ -34,7 +34,9 @@ def make_accelerator(recipe: Recipe) -> Accelerator:
         raise InputError("mixed_precision=fp16 needs a GPU; on a CPU use bf16, auto or no")
     if precision == "auto":
         precision = "bf16" if has_fast_bf16(device) else "no"
-    accelerator = Accelerator(mixed_precision=precision, log_with=recipe.trackers, project_dir=recipe.output)
+    accelerator = Accelerator(
+        mixed_precision=precision, log_with=recipe.trackers or None, project_dir=recipe.output
+    )
     accelerator.init_trackers("logs")
     return accelerator
 
