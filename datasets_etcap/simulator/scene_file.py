@@ -8,7 +8,7 @@ from typing import Any
 from datasets_etcap.assets.library import AssetLibrary
 from datasets_etcap.errors import InputError, check_format_version
 from datasets_etcap.files import write_text
-from datasets_etcap.simulator.scene import Light, Scene, SceneObject
+from datasets_etcap.simulator.scene import STUDIO_LIGHTS, Light, Scene, SceneObject
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 2_000_000
@@ -82,8 +82,9 @@ def _object(entry: dict[str, Any], library: AssetLibrary, where: str) -> SceneOb
 
 
 def _light(entry: dict[str, Any], where: str) -> Light:
-    if not isinstance(entry.get("name"), str):
-        raise InputError(f"{where}.name must be text, not {_shown(entry.get('name'))}")
+    names = [light.name for light in STUDIO_LIGHTS]  # a light's name sets its kind and size
+    if entry.get("name") not in names:
+        raise InputError(f"{where}.name must be one of {', '.join(names)}, not {_shown(entry.get('name'))}")
     position = _numbers(entry.get("position"), 3, -MAX_DISTANCE, MAX_DISTANCE, f"{where}.position")
     if math.hypot(*position) < 1e-3:
         raise InputError(f"{where}.position must not be the origin, at which every light aims")

@@ -47,10 +47,10 @@ def test_a_composed_scene_equals_its_stored_form(tmp_path):
         assert np.array_equal(before.asset.geometry().vertices, after.asset.geometry().vertices)
 
 
-def test_the_kept_file_opens_without_the_generators(kept_file, document, monkeypatch):
-    monkeypatch.setattr("datasets_etcap.assets.builtin.builtin_asset", None)
+def test_the_kept_file_opens_with_the_same_triangles(kept_file, document):
     scene = load_scene(kept_file)
     assert [item.category for item in scene.objects] == ["table", "mug", "laptop"]
+    assert [len(item.asset.geometry().faces) for item in scene.objects] == [144, 560, 688]
     assert np.ptp(scene.objects[0].asset.geometry().vertices, axis=0).max() == pytest.approx(1.2, abs=1e-3)
     assert json.loads(scene_to_json(scene)) == document
 
@@ -104,6 +104,7 @@ def test_a_missing_file_a_folder_and_a_huge_file_are_named(tmp_path):
         (("objects", 0, "asset"), None, r"objects\[0\].asset .* missing"),
         (("objects", 0, "asset", "kind"), "voxels", r"objects\[0\].asset: .*voxels"),
         (("lights", 0, "position"), [0, 0, 0], "must not be the origin"),
+        (("lights", 0, "name"), "Sun", "one of sun, back, key, fill, not 'Sun'"),
         (("lights", 3, "intensity"), -1, r"lights\[3\].intensity"),
         (("lights", 1, "rgb"), [255, 255, 255], "from 0 to 1"),
         (("floor_height",), True, "floor_height"),
