@@ -1,6 +1,6 @@
 """How closely the fast renderer agrees with Kubric: mask IoU and RGB PSNR, one view of each scene.
 
-Needs `make kubric`. The views are like the dataset's good viewpoints: beside and above the scene, facing it.
+Needs `make kubric`. Each view is from a metre beside and above the scene, facing its middle.
 """
 
 import argparse
@@ -29,7 +29,8 @@ SCENES_PER_ROW = 5
 
 def viewpoint(scene: Scene, seed: int) -> Pose:
     side = list(itertools.product((1, -1), (-1, 1), (1,)))[seed % 4]
-    return look_at(cell_position(nearest_cell((scene.extents + np.array([0.9, 0.9, 0.9])) * side)))
+    position = cell_position(nearest_cell((scene.extents + np.array([1.0, 1.0, 0.9])) * side))
+    return look_at(position, (0, 0, scene.extents[2] / 2))
 
 
 def mask_ious(ours: np.ndarray, theirs: np.ndarray) -> list[float]:
