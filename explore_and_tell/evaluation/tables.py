@@ -59,6 +59,17 @@ def report_as_markdown(report: Mapping[str, Any]) -> str:
     return "\n\n".join(sections) + "\n"
 
 
+def compare_reports(reports: Mapping[str, Mapping[str, Any]], names: Sequence[str]) -> str:
+    """One row for each labelled report, with these scores and their intervals."""
+    titles = {name: title for columns in _TABLES.values() for name, title in columns.items()}
+    rows = [["", *(titles[name] for name in names)]]
+    for label, report in reports.items():
+        scores, intervals = report["scores"], report["intervals"]
+        cells = (f"{_shown(name, scores.get(name))} {_interval(name, intervals.get(name))}" for name in names)
+        rows.append([label, *(cell.strip() for cell in cells)])
+    return markdown_table(rows)
+
+
 def markdown_table(rows: Sequence[Sequence[str]]) -> str:
     """The first row is the header. The first column is set left and the others right."""
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]

@@ -1,0 +1,131 @@
+"""Our counterparts of the paper's Tables 3 to 6, and the controls, as Markdown.
+
+    python benchmarks/tables.py 3 [4 5 6 controls transfer] [--limit 300]
+
+An ablation that has no checkpoint under runs/ablations is trained first, which needs `cabot-train compact` to
+have run. A row is evaluated again only if its settings, data or checkpoint have changed.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from explore_and_tell import Settings, evaluate
+from explore_and_tell.evaluation.provenance import provenance
+from explore_and_tell.evaluation.tables import compare_reports
+
+OUT = Path("runs/tables")
+SWEET_HOME = "/usr/share/sweethome3d/furniture"
+GROUNDED = ["object_f1", "small_object_f1", "colour_accuracy", "relation_accuracy"]
+
+# For each table: its columns, and how each row's settings differ from CaBOT's on test_common.
+TABLES: dict[str, tuple[list[str], dict[str, dict[str, Any]]]] = {
+    "3": (
+        ["bleu4", "rouge_l", "cider", "graph_f1", "object_f1"],
+        {
+            "Template, on the shipped detections": {"navigator": "oracle", "captioner": "template"},
+            "End view's objects": {"navigator": "oracle", "ablation": "table3_end_view"},
+            "All views' objects": {"navigator": "oracle", "ablation": "table3_all_views"},
+            "Trajectory tokens": {"navigator": "oracle", "ablation": "table3_trajectory"},
+            "Both, no pre-training": {"navigator": "oracle", "ablation": "table3_no_pretraining"},
+            "Both": {"navigator": "oracle", "ablation": "table3_full"},
+            "Both, as shipped": {"navigator": "oracle"},
+            "One reference against two": {"navigator": "oracle", "captioner": "reference"},
+        },
+    ),
+    "4": (
+        ["ne_l", "ss_l", "views", "cider", "cider_l", "object_f1"],
+        {
+            "Rule-based (reads the segmentation)": {"navigator": "rule"},
+            "No history": {"ablation": "table4_no_history"},
+            "Vision history": {"ablation": "table4_vision_history"},
+            "Vision and action history": {"ablation": "table4_full"},
+            "The same, by imitation alone": {"ablation": "imitation"},
+            "As shipped": {},
+            "Oracle (reads the path)": {"navigator": "oracle"},
+        },
+    ),
+    "5": (
+        ["ne_l", "ss_l", "cider_l", "graph_f1_l", "object_f1"],
+        {
+            f"{subset.replace('_', ' ').capitalize()}, {name}": {
+                "split": f"test_{subset}",
+                "navigator": navigator,
+            }
+            for subset in ("common", "novel_instance", "novel_category")
+            for name, navigator in (("oracle's flight", "oracle"), ("CaBOT's flight", "cabot"))
+        },
+    ),
+    "6": (
+        ["views", "cider", "cider_l", "graph_f1_l", "object_f1"],
+        {
+            "Cascade": {},
+            "Joint": {"navigator": "joint"},
+            "Upper bound (reads the references)": {"upper_bound": True},
+        },
+    ),
+    "controls": (
+        ["ne_l", "ss_l", "found_objects", "cider", *GROUNDED[:3]],
+        {
+            "CaBOT": {},
+            "Template captioner": {"captioner": "template"},
+            "Blind": {"captioner": "blind"},
+            "Standing still": {"navigator": "still"},
+            "Random": {"navigator": "random"},
+            "Lost start": {"start": "lost"},
+            "Published rules": {"rules": "published"},
+        },
+    ),
+    "transfer": (
+        ["ne_l", "ss_l", *GROUNDED],
+        {
+            "Sweet Home 3D meshes": {"meshes": 20, "split": "test"},
+            "Fast renderer": {"limit": 3},
+            "Kubric, the same episodes": {"limit": 3, "renderer": "kubric"},
+        },
+    ),
+}
+
+
+def run_module(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", *map(str, arguments)], check=True, stdout=sys.stderr)
+
+
+def report_of(settings: Settings, changes: dict[str, Any], workers: int | None) -> dict[str, Any]:
+    changes = dict(changes)
+    if ablation := changes.pop("ablation", None):
+        changes["model"] = Path("runs/ablations/compact", ablation, "cabot")
+        if not changes["model"].is_dir():
+            run_module("cabot_training", f"ablations/compact/{ablation}")
+    if scenes := changes.pop("meshes", None):
+        changes["data"] = OUT / "meshes"
+        options = ["--scenes", scenes, "--split", "test", "--no-frames", "--assets", SWEET_HOME]
+        run_module("explore_and_tell", "generate", *options, "--out", changes["data"])
+    settings = replace(settings, **changes)
+    wanted = json.loads(json.dumps(provenance(settings)))
+    reports = [json.loads(path.read_bytes()) for path in OUT.glob("*/report.json")]
+    if kept := next((report for report in reports if report["provenance"] == wanted), None):
+        return kept
+    name = "-".join([ablation or "shipped", *(Path(str(value)).name for value in changes.values())])
+    return evaluate(settings, OUT / name, workers=workers)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("tables", nargs="+", choices=TABLES)
+    parser.add_argument("--limit", type=int, default=300, help="episodes in a row; 300 is one in each scene")
+    parser.add_argument("--workers", type=int)
+    args = parser.parse_args()
+    for table in args.tables:
+        columns, rows = TABLES[table]
+        base = Settings("test_common", limit=args.limit)
+        reports = {label: report_of(base, changes, args.workers) for label, changes in rows.items()}
+        print(f"Table {table}\n\n{compare_reports(reports, columns)}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
