@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import importlib
+import io
 import json
 import os
 import sys
@@ -36,6 +37,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run_command(name: str, work: Callable[[], Output], as_json: bool) -> int:
     """Print the result of `work`, or one line if the user can mend its failure. Returns the exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # a file's name may be beyond the terminal's encoding
     try:
         # Whatever a library or a user's agent prints must not get into the result.
         with contextlib.redirect_stdout(sys.stderr):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from datasets_etcap.errors import InputError, check_format_version
 from datasets_etcap.files import write_text
-from datasets_etcap.simulator.movement import as_action, as_pose
+from datasets_etcap.simulator.movement import as_action, as_pose, check_rules
 from explore_and_tell.episode import Episode
 
 FORMAT_VERSION = 1
@@ -56,9 +56,13 @@ def load_episode(path: str | Path) -> StoredEpisode:
 
 
 def _from_record(record: dict[str, Any]) -> StoredEpisode:
+    for name in ("paragraph", "renderer"):
+        if not isinstance(record[name], str):
+            raise ValueError(f"its {name} must be text, not {record[name]!r:.40}")
+    check_rules(record["rules"])
     episode = Episode(
-        rules=str(record["rules"]),
-        renderer=str(record["renderer"]),
+        rules=record["rules"],
+        renderer=record["renderer"],
         size=int(record["size"]),
         poses=[as_pose(row) for row in record["poses"]],
         actions=[as_action(row) for row in record["actions"]],
@@ -69,4 +73,4 @@ def _from_record(record: dict[str, Any]) -> StoredEpisode:
         raise ValueError(
             f"{views} poses, {len(episode.actions)} actions and {len(episode.areas)} rows of areas"
         )
-    return StoredEpisode(episode, str(record["paragraph"]))
+    return StoredEpisode(episode, record["paragraph"])

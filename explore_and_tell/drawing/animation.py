@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy.cluster.vq import vq
 
 from datasets_etcap.files import atomic_path
 from datasets_etcap.simulator.scene import Scene
@@ -81,7 +82,16 @@ def _with_text(frame: Image.Image, lines: list[str], colour: tuple[int, int, int
 
 
 def _to_palette(frame: Image.Image) -> Image.Image:
-    """Median cut favours the floor's greys, so it is shown every distinct colour as well: small objects keep theirs."""
-    distinct = np.array([colour for _, colour in frame.getcolors(frame.width * frame.height) or []], np.uint8)
-    weighted = np.vstack([np.asarray(frame), np.resize(distinct, (frame.height, frame.width, 3))])
-    return Image.fromarray(weighted).quantize().crop((0, 0, *frame.size))
+    """Half the palette follows area, for a smooth floor, and half covers rare colours, for small objects."""
+    packed, colour_of_pixel = np.unique(
+        np.asarray(frame.convert("RGBX")).view(np.uint32), return_inverse=True
+    )
+    colours = packed.view(np.uint8).reshape(-1, 4)[:, :3]
+    common = frame.reduce(2).quantize(128, Image.Quantize.MEDIANCUT)
+    rare = Image.fromarray(colours[None]).quantize(128, Image.Quantize.MAXCOVERAGE)
+    palette = np.vstack([np.array(half.getpalette()).reshape(-1, 3)[:128] for half in (common, rare)])
+    # Pillow maps onto a given palette only roughly, which would band the floor again.
+    nearest, _ = vq(colours.astype(float), palette.astype(float))
+    indexed = Image.fromarray(nearest.astype(np.uint8)[colour_of_pixel].reshape(frame.height, frame.width))
+    indexed.putpalette(palette.ravel().tolist())
+    return indexed

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from datasets_etcap.simulator.camera import FIELD_OF_VIEW
 from datasets_etcap.simulator.rendering import open_renderer
@@ -51,7 +51,11 @@ def _overhead(scene: Scene, side: int, reach: float) -> Image.Image:
         at, _ = _pixel(metres, 0, side, reach)
         draw.line([(at, 0), (at, side)], fill=(*INK, 28), width=_OVERSAMPLING)
         draw.line([(0, at), (side, at)], fill=(*INK, 28), width=_OVERSAMPLING)
-    return Image.composite(picture, floor, Image.fromarray(views.segmentation[0] > 0))
+    objects = Image.fromarray(views.segmentation[0] > 0).convert("L")
+    floor.paste(
+        INK, mask=objects.filter(ImageFilter.MaxFilter(3))
+    )  # an outline, or white objects would vanish
+    return Image.composite(picture, floor, objects)
 
 
 def _draw_flight(draw: ImageDraw.ImageDraw, poses: Sequence[Pose], side: int, reach: float) -> None:

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from datasets_etcap.assets.builtin import builtin_asset
 from datasets_etcap.simulator import Action, Pose
 from datasets_etcap.simulator.scene import Scene, SceneObject
+from explore_and_tell import StillNavigator, run_episodes
+from explore_and_tell.drawing import animation
 from explore_and_tell.drawing.map import ACCENT, draw_map
 from explore_and_tell.wording import action_in_words
 
@@ -19,6 +22,18 @@ def test_the_map_shows_objects_path_and_heading_where_they_are():
     ahead, behind = flown.getpixel((325, 290)), flown.getpixel((325, 360))
     assert ahead != floor == behind
     np.testing.assert_array_equal(draw_map(scene, [], size=400, reach=4), empty)
+
+
+def test_the_gif_keeps_rare_colours_and_a_smooth_floor(tasks, tmp_path):
+    (episode,) = run_episodes(tasks[:1], StillNavigator(), size=animation.PANEL)
+    episode.pictures[0] = view = episode.pictures[0].copy()
+    view[5:7, 5:7] = (255, 0, 255)
+    animation.save_gif(tmp_path / "flight.gif", tasks[0].scene, episode, "")
+    with Image.open(tmp_path / "flight.gif") as gif:
+        shown = np.asarray(gif.convert("RGB"), int)[animation.PANELS_TOP :, animation.MARGIN :]
+    error = np.abs(shown[: animation.PANEL, : animation.PANEL] - view)
+    assert error.max() < 25
+    assert error.mean() < 1
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,8 @@ def test_a_saved_episode_reads_back_however_an_editor_saves_it(kept, tmp_path, e
         ({"format_version": 2}, "format version 2 is newer"),
         ({"format_version": None}, "no valid format_version"),
         ({"poses": [[1, 2, 3]]}, "five finite numbers"),
+        ({"paragraph": None}, "paragraph must be text"),
+        ({"rules": "Physical."}, "rules must be"),
         ({"poses": None}, "damaged"),
         ({"actions": []}, "2 poses, 0 actions"),
     ],
