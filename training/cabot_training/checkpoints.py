@@ -1,6 +1,7 @@
 """Saving a run so that a kill at any moment leaves it resumable, and nothing is ever pickled."""
 
 import json
+import shutil
 import tempfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -36,6 +37,8 @@ def save_model(folder: Path, model: PreTrainedModel, processor: Any, **options: 
         model.save_pretrained(scratch, **options)
         if processor is not None:
             processor.save_pretrained(scratch)
+        for path in Path(scratch).glob("*.safetensors"):  # written so that only their owner could read them
+            shutil.copymode(path.with_name("config.json"), path)
         for path in sorted(Path(scratch).iterdir(), key=lambda path: path.name == WEIGHTS):
             path.replace(folder / path.name)
 
