@@ -15,7 +15,7 @@ from trimesh.visual.material import PBRMaterial
 from datasets_etcap.assets.asset import Surface
 from datasets_etcap.files import atomic_path
 from datasets_etcap.simulator import FIELD_OF_VIEW, Pose, Scene, SceneObject, camera_axes
-from explore_and_tell.drawing.map import ACCENT, INK, reach_of
+from explore_and_tell.drawing.map import ACCENT, INK
 
 _Y_UP = trimesh.transformations.rotation_matrix(-math.pi / 2, (1, 0, 0))
 _FLOOR = (150, 158, 170)
@@ -25,7 +25,7 @@ _PATH_RADIUS = 0.012
 
 def save_orbit_model(path: Path, scene: Scene, poses: Sequence[Pose]) -> None:
     """Each view is a small pyramid that opens the way the camera looked; the start's is dark."""
-    floor = trimesh.creation.cylinder(reach_of(scene, poses), 0.02, sections=64)
+    floor = trimesh.creation.cylinder(math.hypot(*scene.extents[:2]) + 0.5, 0.02, sections=64)
     floor.apply_translation((0, 0, scene.floor_height - 0.011))
     legs = [(start.position, end.position) for start, end in itertools.pairwise(poses)]
     route = [

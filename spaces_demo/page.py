@@ -100,7 +100,7 @@ class _Page:
         def number(label: str, value: int, **options: Any) -> gr.Number:
             with gr.Row(elem_classes="picker"):
                 box = gr.Number(value, label=label, elem_id=label.lower(), min_width=0, **options)
-                shuffle = gr.Button("Shuffle", size="md", elem_id=f"shuffle-{label.lower()}", min_width=0)
+                shuffle = gr.Button("Shuffle", size="sm", elem_id=f"shuffle-{label.lower()}", min_width=0)
             shuffle.click(handlers.random_number, None, box, show_progress="hidden", api_visibility="private")
             return box
 
@@ -109,7 +109,7 @@ class _Page:
             self.choice = [
                 number("Scene", scene, placeholder="yours"),
                 number("Start", start),
-                gr.Checkbox(lost, label="Start facing anywhere", container=False, elem_id="lost"),
+                gr.Checkbox(lost, label="Start lost (facing anywhere)", container=False, elem_id="lost"),
             ]
 
     def watch_tab(self, drawn: str) -> None:
@@ -150,10 +150,10 @@ class _Page:
         with gr.Row():
             with gr.Column(scale=2):
                 model = gr.Model3D(
-                    label="The scene and your latest flight: drag to orbit",
+                    label="Your latest flight: drag to orbit",
                     clear_color=(0.886, 0.91, 0.941, 1.0),
                     camera_position=(90, 62, None),
-                    height=480,
+                    height="min(480px, 90vw)",
                     interactive=False,
                     elem_id="orbit",
                 )

@@ -30,7 +30,7 @@ from explore_and_tell.episode import Task
 LAST_NUMBER = 999_999
 MAX_PLACING = max(PLACING_COUNTS)
 _PORTRAIT_SIZE = 112
-_PORTRAIT_OFFSET = np.array([0.55, -1.15, 0.7])  # from an object's middle, in diagonals of its box
+_PORTRAIT_OFFSET = np.array([0.6, -1.25, 0.75])  # from an object's middle, in diagonals of its box
 
 
 @dataclass(frozen=True, eq=False)

@@ -81,7 +81,7 @@ def _launch(blocks: gr.Blocks, host: str | None, port: int | None, scratch: Path
 
 def _theme() -> gr.themes.Base:
     """Its fonts come with Gradio, so the page asks no other host for anything."""
-    font = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 600)), "system-ui", "sans-serif"]
+    font = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"]
     return gr.themes.Default(primary_hue="orange", neutral_hue="slate", radius_size="lg", font=font).set(
         body_background_fill="*neutral_50",
         body_text_color_subdued="*neutral_500",

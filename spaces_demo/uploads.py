@@ -68,6 +68,7 @@ class _LimitedFiles(ModelFiles):
     """The mesh reader's own checks, with lower limits and no other files."""
 
     _pixels = 0
+    _refers = False
 
     def check(self) -> None:
         try:
@@ -75,14 +76,17 @@ class _LimitedFiles(ModelFiles):
         except InputError:
             raise
         except Exception as error:  # trimesh meets a damaged file with almost any exception
-            raise self.error("is damaged, or is not a mesh that can be read") from error
+            if not self._refers:
+                raise self.error("is damaged, or is not a mesh that can be read") from error
+        if self._refers:
+            raise self.error("refers to another file; export it with its buffers and textures embedded")
 
     def check_triangles(self, count: int) -> None:
         if not 0 < count <= MAX_TRIANGLES:
             raise self.error(f"has {count:,} triangles, and the limits are 1 to {MAX_TRIANGLES:,}")
 
-    def referenced(self, what: str, *names: str) -> bytes | None:
-        raise self.error("refers to another file; export it with its buffers and textures embedded")
+    def referenced(self, what: str, *names: str) -> None:
+        self._refers = True  # an error raised here could be swallowed by trimesh
 
     def texture(self, picture: bytes | Image.Image, name: str) -> None:
         assert isinstance(picture, Image.Image), "trimesh has opened it, but not yet decoded it"

@@ -16,7 +16,7 @@ MAP_SIZE = 384
 def view_card(episode: Episode, title: str) -> Markup:
     views = len(episode.pictures)
     shown = picture(episode.pictures[-1], f"The camera's view {views}")
-    return card("view", title, shown, aside=f"view {views} of at most {MAX_VIEWS}")
+    return card("view", title, shown, aside=f"view {views} ({MAX_VIEWS} at most)")
 
 
 def map_card(scene: Scene, episode: Episode) -> Markup:

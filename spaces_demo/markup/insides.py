@@ -27,7 +27,7 @@ def attention_card(title: str, attention: Attention, pictures: Sequence[np.ndarr
     paragraph = tag("p.paragraph", *words, attention.paragraph[position:], data_weights=_listed(overall))
 
     objects = [_object_tile(item, pictures[item.view]) for item in attention.objects]
-    objects.append([tag("span.blank"), tag("b", "no object"), tag("small", "its place to rest")])
+    objects.append([tag("span.blank"), tag("b", "no object"), tag("small", "a blank token")])
     views = [[picture(seen, ""), tag("b", f"view {view}")] for view, seen in enumerate(pictures, 1)]
     object_shares, view_shares = np.split(overall, [attention.object_weights.shape[1]])
     return card(

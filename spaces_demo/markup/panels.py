@@ -34,7 +34,7 @@ def watch_panel(trip: Trip, pilots: Mapping[str, Pilot]) -> Markup:
         )
     stage = tag(
         "div.stage",
-        view_card(episode, "What the agent sees"),
+        view_card(episode, "What it sees"),
         map_card(trip.known.scene, episode),
         telling,
         filmstrip(episode),
@@ -82,17 +82,15 @@ def _telling_card(report: Report, first_view: Report) -> Markup:
         legend(),
         tag(
             "div.contrast",
-            tag("h3", "From the first view only", _tally(first_view)),
+            tag("h3", "From the first view only", tag("small", _tally(first_view))),
             marked_paragraph(first_view),
         ),
-        aside=_tally(report).striptags(),
+        aside=_tally(report),
     )
 
 
-def _tally(report: Report) -> Markup:
-    return tag(
-        "small", f"names {report.scores['objects_right']} of {report.scores['objects_present']} objects"
-    )
+def _tally(report: Report) -> str:
+    return f"names {report.scores['objects_right']} of {report.scores['objects_present']} objects"
 
 
 def _verdict(report: Report, columns: Mapping[str, Report]) -> Markup:

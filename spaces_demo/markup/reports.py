@@ -65,7 +65,7 @@ def truth_card(report: Report) -> Markup:
         zip(report.known.scene.objects, report.known.portraits, strict=True)
     ):
         largest = max(areas[index] for areas in report.episode.areas)
-        seen = f"{largest:,} pixels at best" if largest else "never in view"
+        seen = f"up to {largest:,} pixels" if largest else "never in view"
         verdict = tag("span.named", "✓ named") if index in named else tag("span.missed", "○ missed")
         rows.append(
             tag("li", picture(portrait, ""), tag("b", object_in_words(item)), verdict, tag("small", seen))

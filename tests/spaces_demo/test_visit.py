@@ -1,0 +1,148 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+import trimesh
+
+from datasets_etcap.errors import InputError
+from datasets_etcap.simulator import MAX_VIEWS, load_scene, open_renderer, project
+from explore_and_tell.episode_file import load_episode
+from spaces_demo.scenes import composed_scene
+from spaces_demo.steering import KEYS, STRIDES
+from spaces_demo.visit import Visit
+
+SHORT, MIDDLE, _ = STRIDES
+
+
+def test_every_navigator_streams_each_view_and_then_the_report(visit):
+    views = {}
+    for pilot in visit.crew.pilots:
+        steps = [(len(trip.flight.episode.poses), trip.report is not None) for trip in visit.watch(pilot)]
+        views[pilot] = steps[-1][0]
+        assert steps == [*((view + 1, False) for view in range(views[pilot])), (views[pilot], True)]
+    assert (views["Still"], views["Rule-based"]) == (1, MAX_VIEWS)
+    assert views["CaBOT, early stop"] <= views["CaBOT"]
+
+
+def test_the_contrast_is_what_a_still_agent_would_write_and_scores_follow_the_path(visit):
+    *_, still = visit.watch("Still")
+    *_, oracle = visit.watch("Oracle")
+    assert oracle.first_view.paragraph == still.report.paragraph
+    goals, poses = oracle.known.annotation.good_viewpoints, oracle.report.episode.poses
+    assert poses[-1].position == goals[0].position
+    errors = [min(np.abs(np.subtract(pose[:3], goal[:3])).sum() for goal in goals) for pose in poses]
+    assert oracle.report.scores["ne"] == pytest.approx(np.mean(errors[1:]))
+    assert oracle.first_view.scores["ne"] == pytest.approx(errors[0])
+
+
+def test_a_stream_ends_when_the_visitor_moves_on(visit):
+    steps = visit.watch("Rule-based")
+    next(steps), next(steps)
+    visit.choose(0, 1, False)
+    assert list(steps) == []
+
+
+def test_each_key_does_what_it_says(visit):
+    start = visit.flown.flight.pose
+    ahead = np.array([math.cos(math.radians(start.heading)), math.sin(math.radians(start.heading))])
+    changes = {}
+    for name in KEYS:
+        visit.restart()
+        visit.steer(name, SHORT, keep_aim=False)
+        x, y, z, turn, look = np.subtract(visit.flown.flight.pose, start)
+        along, leftward = ahead @ (x, y), ahead @ (y, -x)
+        changes[name] = np.round(
+            [along / 0.4, leftward / 0.4, z / 0.4, ((turn + 180) % 360 - 180) / 10, look / 10]
+        )
+    opposites = {
+        "forward": "back",
+        "left": "right",
+        "up": "down",
+        "turn_left": "turn_right",
+        "look_up": "look_down",
+    }
+    for axis, (name, opposite) in zip(np.eye(5), opposites.items(), strict=True):
+        assert (changes[name].tolist(), changes[opposite].tolist()) == (axis.tolist(), (-axis).tolist())
+
+
+def test_keeping_the_aim_centres_the_scene_even_from_a_lost_start(visit):
+    visit.choose(0, 0, True)
+    assert visit.flown.flight.pose.heading != visit.flown.known.task(0, False).start.heading
+    visit.steer("left", MIDDLE, keep_aim=True)
+    x, y, depth = project([(0, 0, 0)], visit.flown.flight.pose)[0]
+    assert (x, y) == pytest.approx((128, 128), abs=0.01) and depth > 0
+
+
+def test_cabot_carries_on_from_the_visitors_moves_and_the_rival_from_the_start(visit, described):
+    visit.steer("left", MIDDLE, keep_aim=True)
+    visit.describe()
+    own = visit.flown.report
+    *_, trip = visit.hand_over()
+    assert trip.flight.done and trip.report.episode.poses[:2] == own.episode.poses
+    with pytest.raises(InputError, match="taken over"):
+        visit.steer("left", MIDDLE, keep_aim=True)
+    visit.compare()
+    assert trip.rival.episode.poses == described.latest_report().episode.poses
+
+
+def test_a_hand_flight_ends_at_the_last_view(visit):
+    for _ in range(MAX_VIEWS - 1):
+        visit.steer("turn_left", SHORT, keep_aim=False)
+    with pytest.raises(InputError, match="at most 13 views"):
+        visit.steer("turn_left", SHORT, keep_aim=False)
+
+
+@pytest.mark.parametrize("number", [-1, 2.5, 1e30, math.nan, "7", None])
+def test_a_scene_needs_a_whole_number(crew, tmp_path, number):
+    with pytest.raises(InputError, match="scene"):
+        Visit(crew, tmp_path).choose(number, 0, False)
+
+
+def test_a_composed_scene_holds_what_was_asked_for_and_stays_when_the_start_changes(visit):
+    known = composed_scene("sofa", ["mug", "helmet"])
+    assert [item.category for item in known.scene.objects] == ["sofa", "mug", "helmet"]
+    visit.use_own_scene(known, 0, False)
+    visit.choose(None, 9, False)
+    assert visit.watched.flight.task.scene is known.scene
+    for count in (0, 7):
+        with pytest.raises(InputError, match="1 to 6 objects"):
+            composed_scene("sofa", ["mug"] * count)
+
+
+def test_the_downloads_give_the_flights_pictures_again(described):
+    episode, paragraph = load_episode(described.save("episode.json"))
+    pictures = open_renderer(load_scene(described.save("scene.json"))).render(episode.poses).rgb
+    assert np.array_equal(pictures, described.latest_report().episode.pictures)
+    assert paragraph == described.latest_report().paragraph
+
+
+def test_the_orbit_has_each_object_and_the_start_in_place_with_y_up(described):
+    model = trimesh.load(described.save("scene.glb"))
+    points = {
+        name: trimesh.transform_points(mesh.vertices, model.graph[name][0])[:, [0, 2, 1]] * (1, -1, 1)
+        for name, mesh in model.geometry.items()
+    }
+    for index, item in enumerate(described.flown.known.scene.objects):
+        found = np.concatenate([part for name, part in points.items() if f" {index}." in name])
+        true = item.to_world(item.asset.geometry().vertices)
+        assert np.allclose([found.min(0), found.max(0)], [true.min(0), true.max(0)], atol=1e-4)
+    assert np.linalg.norm(points["start"] - described.flown.flight.pose.position, axis=1).min() < 1e-4
+
+
+def test_a_words_attention_is_the_decoders_as_it_chose_that_word(described, cabot):
+    report, (model, processor) = described.latest_report(), cabot
+    attention = described.crew.explain(report)
+    tokens = processor(text=report.paragraph)["input_ids"]
+    start, end = attention.spans[3]
+    assert report.paragraph[start:end].lower() in processor.tokenizer.convert_ids_to_tokens(int(tokens[0, 4]))
+    with torch.no_grad():
+        step = model.captioner(
+            view_features=report.perceived[None], input_ids=tokens[:, :4], output_attentions=True
+        )
+    regions = np.mean([layer[0, :, -1].numpy() for layer in step.region_attentions], axis=(0, 1))
+    assert attention.objects
+    for item, weight in zip(attention.objects, attention.object_weights[3], strict=False):
+        assert weight == pytest.approx(regions[item.region], abs=1e-5)
+    assert np.allclose([attention.object_weights.sum(1), attention.view_weights.sum(1)], 1, atol=1e-4)
+    assert attention.view_weights.shape[1] == len(report.episode.poses)
