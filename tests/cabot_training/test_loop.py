@@ -126,6 +126,7 @@ def test_two_processes_match_one(recipe, recipe_file, repo_root, tmp_path):
     for stage, progress in one.items():
         validation = two["stages"][stage]["validation"]
         assert validation["samples"] == 3
+        assert validation.pop("example", None) == progress.validations[-1].pop("example", None)
         assert validation == pytest.approx(progress.validations[-1], abs=1e-4)
         losses = json.loads((tmp_path / "two" / stage / "progress.json").read_text())["losses"]
         assert losses == pytest.approx(progress.losses, rel=1e-5)

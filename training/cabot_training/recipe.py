@@ -231,7 +231,7 @@ def _check_model(recipe: Recipe) -> None:
 
 def _check_config(kind: type[PreTrainedConfig], values: Any, prefix: str) -> None:
     # transformers would keep a misspelt field without a word.
-    defaults = {item.name: item.default for item in dataclasses.fields(kind)}
+    defaults: dict[str, Any] = {item.name: item.default for item in dataclasses.fields(kind)}
     _check_keys(values, defaults, prefix)
     for key, value in values.items():
         expected = type(defaults[key])

@@ -66,6 +66,9 @@ def build_detector(categories: Sequence[str], changes: dict[str, Any], start: st
         copy_weights(model, detector_weights(start) | head, start)
         for module in (backbone.embedder, backbone.encoder.stages[0]):
             module.requires_grad_(False)
+    else:
+        # DETR's own start. transformers' is so small that the queries stay alike for a long time.
+        nn.init.normal_(model.model.query_position_embeddings.weight)
     model.bbox_predictor.register_forward_hook(_exact_boxes)
     return model
 
