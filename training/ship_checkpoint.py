@@ -4,7 +4,7 @@ import argparse
 import shutil
 from pathlib import Path
 
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from datasets_etcap.files import atomic_path
 from explore_and_tell.checkpoint import check_checkpoint
@@ -24,7 +24,7 @@ def ship(source: Path) -> None:
                 halved = {
                     name: value.half() if value.ndim > 1 else value for name, value in load_file(path).items()
                 }
-                save_file(halved, scratch, {"format": "pt"})
+                scratch.write_bytes(save(halved, {"format": "pt"}))
             else:
                 shutil.copyfile(path, scratch)
 

@@ -20,15 +20,16 @@ finder: &small_network
 
 crop_encoder:
   <<: *small_network
-  steps: 5000
+  steps: 3500
   batch_size: 12  # scenes, of about 14 crops each
 
 captioner:
   <<: *small_network
   learning_rate: 3e-3
   clip_norm: 1
-  steps: 4000
+  steps: 3000
   batch_size: 48
+  validate_every: 500
 
 on_policy:
   <<: *small_network

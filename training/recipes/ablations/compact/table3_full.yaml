@@ -5,5 +5,6 @@ run: [captioner]
 reuse: runs/compact
 output: runs/ablations/compact/table3_full
 captioner:
-  steps: 1000
+  steps: 400
   batch_size: 24
+  validation_limit: 32

@@ -11,13 +11,12 @@ on_policy: &budget
   clip_norm: 5
   schedule: linear
   warmup_steps: 50
-  steps: 1000
+  steps: 500
   batch_size: 24
-  validate_every: 1000
-  validation_limit: 300
+  validation_limit: 32
   rounds: 3
-  scenes: 300
+  scenes: 100
 navigator:  # for imitation.yaml
   <<: *budget
   rounds: 1
-  scenes: 900  # as many as the three rounds fly in
+  scenes: 300  # as many as the three rounds fly in
