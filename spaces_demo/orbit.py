@@ -21,6 +21,7 @@ _Y_UP = trimesh.transformations.rotation_matrix(-math.pi / 2, (1, 0, 0))
 _FLOOR = (150, 158, 170)
 _CONE_LENGTH = 0.3
 _PATH_RADIUS = 0.012
+_PIVOT_REACH = 5.0  # beyond the grid
 
 
 def save_orbit_model(path: Path, scene: Scene, poses: Sequence[Pose]) -> None:
@@ -36,6 +37,8 @@ def save_orbit_model(path: Path, scene: Scene, poses: Sequence[Pose]) -> None:
         meshes["flight"] = _painted([*route, *map(_view_cone, poses[1:])], ACCENT)
     for index, item in enumerate(scene.objects):
         meshes |= {f"{item.category} {index}.{part}": mesh for part, mesh in enumerate(_surfaces(item))}
+
+    meshes["pivot"] = _pivot(scene)
 
     model = trimesh.Scene()
     for name, mesh in meshes.items():
@@ -55,6 +58,13 @@ def _surfaces(item: SceneObject) -> Iterator[trimesh.Trimesh]:
             visual=TextureVisuals(geometry.uv[used], _material(geometry.surfaces[index])),
             process=False,
         )
+
+
+def _pivot(scene: Scene) -> trimesh.Trimesh:
+    """Viewers orbit the middle of a model's bounds. Two far specks keep it on the scene, wherever the flight went."""
+    middle = np.array([0, 0, scene.extents[2] / 2])
+    specks = [middle + side * _PIVOT_REACH + 1e-4 * np.eye(3) for side in (-1, 1)]
+    return trimesh.Trimesh(np.concatenate(specks), [(0, 1, 2), (3, 4, 5)], process=False)
 
 
 def _view_cone(pose: Pose) -> trimesh.Trimesh:

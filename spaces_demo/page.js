@@ -1,4 +1,4 @@
-// Keyboard flying, and attention bars that follow the word being pointed at.
+// Keyboard flying, attention bars that follow the word being pointed at, and file names that stay text.
 () => {
   const isShown = (element) => Boolean(element?.offsetParent);
 
@@ -26,6 +26,29 @@
   };
   document.addEventListener("mouseover", showWeights);
   document.addEventListener("focusin", showWeights);
+
+  // Gradio quotes a refused file's name in a message that it reads as HTML, so it never gets one with markup.
+  const hasMarkup = (files) => [...(files ?? [])].some((file) => /[<>]/.test(file.name));
+  const renamed = (files) => {
+    const transfer = new DataTransfer();
+    for (const file of files) {
+      const name = file.name.replaceAll("<", "‹").replaceAll(">", "›");
+      transfer.items.add(new File([file], name, { type: file.type }));
+    }
+    return transfer;
+  };
+  const renameChosen = ({ target }) => {
+    if (hasMarkup(target.files)) target.files = renamed(target.files).files;
+  };
+  const renameDropped = (event) => {
+    if (!hasMarkup(event.dataTransfer?.files)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const dataTransfer = renamed(event.dataTransfer.files);
+    event.target.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+  };
+  document.addEventListener("change", renameChosen, { capture: true });
+  document.addEventListener("drop", renameDropped, { capture: true });
 
   document.addEventListener("scene-chosen", () => {
     if (isShown(document.getElementById("orbit"))) document.getElementById("refresh-inside").click();

@@ -150,9 +150,9 @@ class _Page:
         with gr.Row():
             with gr.Column(scale=2):
                 model = gr.Model3D(
-                    label="Your latest flight: drag to orbit",
+                    label="Your latest flight: drag to orbit, scroll to zoom",
                     clear_color=(0.886, 0.91, 0.941, 1.0),
-                    camera_position=(90, 62, None),
+                    camera_position=(90, 62, 9),
                     height="min(480px, 90vw)",
                     interactive=False,
                     elem_id="orbit",
@@ -163,7 +163,7 @@ class _Page:
     def composer(self, tabs: gr.Tabs) -> None:
         bases, placing = _category_choices(is_base=True), _category_choices(is_base=False)
         limits = (
-            f"At most {uploads.MAX_BYTES / 1e6:g} MB, {uploads.MAX_TRIANGLES:,} triangles and "
+            f"At most {uploads.MAX_MEGABYTES} MB, {uploads.MAX_TRIANGLES:,} triangles and "
             f"{uploads.MAX_PIXELS / 1e6:g} megapixels of textures; Y up, and all in one file."
         )
         with gr.Column(elem_classes="own"):
@@ -183,7 +183,7 @@ class _Page:
                 label="Add a GLB model (optional)", file_types=[".glb"], height=150, elem_id="glb"
             )
             _html(tag("p.hint", limits), "glb-limits")
-            with_model = gr.Checkbox(False, visible=False, container=False, elem_id="with-model")
+            with_model = gr.Checkbox(False, label="Your model", visible=False, elem_id="with-model")
             category = gr.Dropdown(
                 [("something else", uploads.OTHER_CATEGORY), *placing, *bases],
                 label="What is your model?",
@@ -208,7 +208,7 @@ class _Page:
 
     def picture_box(self) -> None:
         limits = (
-            f"1 to {MAX_VIEWS} views of one scene, each at most {uploads.MAX_BYTES / 1e6:g} MB and "
+            f"1 to {MAX_VIEWS} views of one scene, each at most {uploads.MAX_MEGABYTES} MB and "
             f"{uploads.MAX_PIXELS / 1e6:g} megapixels."
         )
         with gr.Column(elem_classes="own"):

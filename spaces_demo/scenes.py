@@ -82,7 +82,7 @@ def composed_scene(base: str, placing: Sequence[str], own: Asset | None = None) 
     assets = []
     for category in (base, *placing):
         instances = source.instances(category, "held_out")
-        assets.append(source.asset(category, instances[rng.integers(len(instances))]))
+        assets.append(source.asset(category, instances[int(rng.integers(len(instances)))]))
     if own and own.category in CATEGORIES and CATEGORIES[own.category].is_base:
         assets[0] = own
     elif own:

@@ -21,7 +21,8 @@ from datasets_etcap.errors import InputError
 from datasets_etcap.simulator import MAX_VIEWS
 from explore_and_tell.pictures import read_picture
 
-MAX_BYTES = 20_000_000
+MAX_MEGABYTES = 20
+MAX_BYTES = MAX_MEGABYTES * 2**20  # as Gradio counts them in its own refusal
 MAX_PIXELS = 50_000_000  # of a picture, and of all of a model's textures together
 MAX_TRIANGLES = 200_000
 OTHER_CATEGORY = "uploaded thing"
@@ -43,7 +44,7 @@ def read_pictures(paths: Sequence[str]) -> list[np.ndarray]:
 def keep_model(upload: Path, folder: Path) -> UploadedModel:
     """Copy a GLB file into the visitor's folder, in place of their last one, if it is within the limits."""
     if upload.stat().st_size > MAX_BYTES:
-        raise InputError(f"{upload.name}: larger than the limit of {MAX_BYTES / 1e6:g} MB")
+        raise InputError(f"{upload.name}: larger than the limit of {MAX_MEGABYTES} MB")
     kept = UploadedModel(upload.name, folder / "model" / _STORED_NAME)
     kept.path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as trial:

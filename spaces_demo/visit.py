@@ -107,6 +107,7 @@ class Visit:
         """Write one of the latest flight's files. Its path is new each time, so no browser has it cached."""
         report = self.latest_report()
         scene, episode = report.known.scene, report.episode
+        path = self.folder / uuid.uuid4().hex / name
         writers = {
             "episode.gif": lambda: save_gif(path, scene, episode, report.paragraph),
             "episode.json": lambda: save_episode(path, episode, report.paragraph),
@@ -115,7 +116,6 @@ class Visit:
         }
         for earlier in self.folder.glob(f"*/{name}"):
             shutil.rmtree(earlier.parent, ignore_errors=True)
-        path = self.folder / uuid.uuid4().hex / name
         writers[name]()
         return path
 

@@ -17,6 +17,11 @@ from spaces_demo.scenes import numbered_scene
 PATIENCE = 240  # seconds; only a failure on a busy machine waits this long
 PHONE = {"width": 390, "height": 800}
 DESKTOP = {"width": 1280, "height": 800}
+DROP_FILE = """(box, name) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File(["text"], name, {type: "text/plain"}));
+    box.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+}"""
 expect.set_options(timeout=1000 * PATIENCE)
 
 
@@ -108,7 +113,10 @@ def test_bad_pictures_are_refused_and_a_good_one_is_then_captioned(page):
     upload(page, "pictures", "notes.png", b"not a picture")
     expect(page.get_by_text("notes.png: not a picture in a known format")).to_be_visible()
     upload(page, "pictures", "<u>huge.png", bytes(uploads.MAX_BYTES + 1))
-    expect(page.locator(".toast-wrap")).to_contain_text("size")
+    expect(page.locator(".toast-wrap")).to_contain_text("maximum allowed size")
+    page.locator("#pictures").get_by_text("Drop File Here").click(trial=True)  # nothing covers the box
+    page.locator("#pictures").get_by_text("Drop File Here").evaluate(DROP_FILE, "<u>wrong.txt")
+    expect(page.locator(".toast-wrap")).to_contain_text("wrong.txt")
     assert page.locator("u").count() == 0
 
     photograph = io.BytesIO()

@@ -127,6 +127,7 @@ def test_the_orbit_has_each_object_and_the_start_in_place_with_y_up(described):
         found = np.concatenate([part for name, part in points.items() if f" {index}." in name])
         true = item.to_world(item.asset.geometry().vertices)
         assert np.allclose([found.min(0), found.max(0)], [true.min(0), true.max(0)], atol=1e-4)
+    assert model.bounds.mean(axis=0)[[0, 2]] == pytest.approx((0, 0), abs=1e-3)
     assert np.linalg.norm(points["start"] - described.flown.flight.pose.position, axis=1).min() < 1e-4
 
 
