@@ -3,12 +3,14 @@
 import json
 from pathlib import Path
 
+import torch
 from huggingface_hub import ModelCardData
 
 from cabot_training.checkpoints import save_model
 from cabot_training.recipe import STAGE_NAMES, Recipe
 from datasets_etcap.dataset import read_manifest
 from datasets_etcap.files import write_text
+from datasets_etcap.parallel import available_cores
 from modeling_cabot import CabotCaptioner, CabotModel, CabotNavigator, CabotProcessor
 
 _CARD = """---
@@ -33,8 +35,9 @@ print(processor.batch_decode(model.generate(**inputs))[0])
 
 ## Training
 
-It learnt from the `{train_split}` split of {data}, and each stage's checkpoint was chosen on
-`{validation_split}`. Minutes are the training loop's wall-clock time, without the rendering done beforehand.
+It learnt from the `{train_split}` split of {data}.
+Each stage's checkpoint was chosen on `{validation_split}`. The machine had {cores} CPU cores and {gpus} GPUs.
+Minutes are the training loop's wall-clock time, without the rendering done beforehand.
 
 | Stage | Steps | Batch | Minutes | Validation at the last step |
 | --- | --- | --- | --- | --- |
@@ -82,6 +85,8 @@ def model_card(recipe: Recipe, model: CabotModel) -> str:
         preset=recipe.preset,
         parameters=model.num_parameters() / 1e6,
         data=_DATA[read_manifest(recipe.data).kind],
+        cores=available_cores(),
+        gpus=torch.cuda.device_count() or "no",
         train_split=recipe.train_split,
         validation_split=recipe.validation_split,
         stages="\n".join(
