@@ -17,7 +17,7 @@ from spaces_demo.steering import KEYS, STRIDES
 from spaces_demo.visit import Visit
 from spaces_demo.visitors import Visitors
 
-OPENING_CHOICE = (0, 0, False)  # the scene's number, the start's, and whether it is lost
+OPENING_CHOICE = (12, 1, False)  # the scene's number, the start's, and whether it is lost
 DOWNLOADS = {"episode.gif": "GIF", "episode.json": "Episode", "scene.json": "Scene"}
 
 _HEADER = joined(
@@ -152,7 +152,7 @@ class _Page:
                 model = gr.Model3D(
                     label="Your latest flight: drag to orbit, scroll to zoom",
                     clear_color=(0.886, 0.91, 0.941, 1.0),
-                    camera_position=(90, 62, 9),
+                    camera_position=(90, 62, 7.5),
                     height="min(480px, 90vw)",
                     interactive=False,
                     elem_id="orbit",

@@ -14,7 +14,7 @@ from spaces_demo.markup.elements import card, picture, tag
 VERDICTS = {
     "right": ("✓", "in the scene"),
     "miscoloured": ("≈", "there, but not that colour"),
-    "wrong": ("✗", "not in the scene"),
+    "wrong": ("✗", "not there, or one too many"),
 }
 
 
@@ -65,7 +65,7 @@ def truth_card(report: Report) -> Markup:
         zip(report.known.scene.objects, report.known.portraits, strict=True)
     ):
         largest = max(areas[index] for areas in report.episode.areas)
-        seen = f"up to {largest:,} pixels" if largest else "never in view"
+        seen = f"up to {largest:,} px" if largest else "never in view"
         verdict = tag("span.named", "✓ named") if index in named else tag("span.missed", "○ missed")
         rows.append(
             tag("li", picture(portrait, ""), tag("b", object_in_words(item)), verdict, tag("small", seen))

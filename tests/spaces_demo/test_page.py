@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from explore_and_tell.wording import object_in_words
 from spaces_demo import uploads
+from spaces_demo.page import OPENING_CHOICE
 from spaces_demo.scenes import numbered_scene
 
 PATIENCE = 240  # seconds; only a failure on a busy machine waits this long
@@ -72,7 +73,7 @@ def test_an_episode_is_flown_marked_and_downloaded(page):
     page.locator("#pilot").get_by_label("Oracle").check()
 
     known = numbered_scene(3)
-    path = known.task(0, False).oracle_poses
+    path = known.task(*OPENING_CHOICE[1:]).oracle_poses
     expect(page.locator("#watched .truth li > b")).to_have_text(
         list(map(object_in_words, known.scene.objects))
     )

@@ -103,9 +103,9 @@ def test_an_idle_visitor_is_released_and_can_carry_on(server, connect):
     visit.last_seen -= visitors.IDLE_SECONDS + 1
     del visit
     server.visitors.sweep()
+    assert client.session_hash not in server.blocks.state_holder
     gc.collect()
     assert (state(), folder.exists()) == (None, False)
-    assert client.session_hash not in server.blocks.state_holder
     start = numbered_scene(1).task(5, False).start
     assert saved_episode(client, (1, 5, False))["poses"][0] == pytest.approx(list(start))
 
