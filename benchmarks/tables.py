@@ -95,10 +95,18 @@ def run_module(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", *map(str, arguments)], check=True, stdout=sys.stderr)
 
 
+def checkpoint_of(ablation: str) -> Path:
+    return Path("runs/ablations/compact", ablation, "cabot")
+
+
+def is_trained(changes: dict[str, Any]) -> bool:
+    return "ablation" not in changes or checkpoint_of(changes["ablation"]).is_dir()
+
+
 def report_of(settings: Settings, changes: dict[str, Any], workers: int | None) -> dict[str, Any]:
     changes = dict(changes)
     if ablation := changes.pop("ablation", None):
-        changes["model"] = Path("runs/ablations/compact", ablation, "cabot")
+        changes["model"] = checkpoint_of(ablation)
         if not changes["model"].is_dir():
             run_module("cabot_training", f"ablations/compact/{ablation}")
     if scenes := changes.pop("meshes", None):
@@ -119,9 +127,13 @@ def main() -> None:
     parser.add_argument("tables", nargs="+", choices=TABLES)
     parser.add_argument("--limit", type=int, default=300, help="episodes in a row; 300 is one in each scene")
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--no-training", action="store_true", help="leave out ablations that are not trained")
     args = parser.parse_args()
     for table in args.tables:
         columns, rows = TABLES[table]
+        rows = {
+            label: changes for label, changes in rows.items() if is_trained(changes) or not args.no_training
+        }
         base = Settings("test_common", limit=args.limit)
         reports = {label: report_of(base, changes, args.workers) for label, changes in rows.items()}
         print(f"Table {table}\n\n{compare_reports(reports, columns)}\n", flush=True)

@@ -13,6 +13,7 @@ on_policy: &budget
   warmup_steps: 50
   steps: 500
   batch_size: 24
+  validate_every: 500
   validation_limit: 32
   rounds: 3
   scenes: 100
