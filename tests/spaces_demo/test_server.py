@@ -77,7 +77,12 @@ def test_eight_visitors_at_once_each_get_what_they_would_alone(connect, visit):
         assert watched["paragraph"] == alone.paragraph
 
 
-def test_episodes_leave_no_flights_or_files_behind(server, connect):
+def test_episodes_leave_no_flights_or_files_behind(server, connect, monkeypatch):
+    # Earlier tests' visitors would otherwise leave during the count, and could hide a leak.
+    with monkeypatch.context() as patch:
+        patch.setattr(visitors, "IDLE_SECONDS", -1)
+        server.visitors.sweep()
+
     def held():
         gc.collect()
         flights = sum(type(each) is Flight for each in gc.get_objects())
