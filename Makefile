@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 KUBRIC_PYTHON ?= python3.11
 KUBRIC_INSTALLED := .venv-kubric/installed
 
-.PHONY: kubric test-kubric explore demo test lint
+.PHONY: kubric test-kubric test-installed explore demo test lint
 
 explore: $(INSTALLED)
 	$(BIN)/cabot explore
@@ -15,6 +15,9 @@ demo: $(INSTALLED)
 
 test: lint
 	$(BIN)/pytest
+
+test-installed: $(INSTALLED)
+	$(BIN)/pytest -m installed
 
 kubric: $(KUBRIC_INSTALLED)
 

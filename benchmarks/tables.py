@@ -2,8 +2,8 @@
 
     python benchmarks/tables.py 3 [4 5 6 controls transfer] [--limit 300]
 
-An ablation that has no checkpoint under runs/ablations is trained first, which needs `cabot-train compact` to
-have run. A row is evaluated again only if its settings, data or checkpoint have changed.
+An ablation that has no checkpoint under runs/ablations is trained first, on the data that recipes/compact.yaml
+names. A row is evaluated again only if its settings, data or checkpoint have changed.
 """
 
 import argparse

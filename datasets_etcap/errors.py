@@ -1,8 +1,13 @@
-"""The error for bad input, and the check that every stored format shares."""
+"""The error for bad input, its cause, and the check that every stored format shares."""
 
 
 class InputError(ValueError):
     """Something the user can mend. Its one-line message names the file or value, and the cause."""
+
+
+def first_line(error: Exception) -> str:
+    """A library's error, cut short enough to quote as the cause in one of ours."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:120].rstrip(":")
 
 
 def check_format_version(found: object, newest: int, what: str) -> None:

@@ -3,11 +3,13 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -39,7 +41,8 @@ def ordered_map(
     try:
         waiting: deque[Future[Result]] = deque()
         for item in items:
-            waiting.append(pool.submit(_call, item))
+            with _interrupts_held():
+                waiting.append(pool.submit(_call, item))
             if len(waiting) >= workers * _ITEMS_AHEAD_PER_WORKER:
                 yield waiting.popleft().result()
         while waiting:
@@ -50,6 +53,19 @@ def ordered_map(
         pool.shutdown(cancel_futures=True)
         for name in added:
             del os.environ[name]
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker started meanwhile inherits the hold, so Ctrl-C cannot reach it while it is still importing."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start_worker(function: Callable[[Any], Any]) -> None:

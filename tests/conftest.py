@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,13 @@ os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 @pytest.fixture(scope="session")
 def repo_root():
     return ROOT
+
+
+@pytest.fixture(scope="session")
+def examples_of():
+    """The code of a Markdown page. Slow or partial examples are fenced as `py`, and are left out."""
+    fence = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+    return lambda page: fence.findall(page.read_text(encoding="utf-8"))
 
 
 @pytest.fixture(scope="session")

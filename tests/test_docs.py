@@ -1,3 +1,4 @@
+import importlib
 import re
 from pathlib import Path
 
@@ -7,20 +8,15 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("metrics/*/README.md"))]
 
 
-def examples(page):
-    """Slow or partial examples are fenced as `py`, and are not run."""
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
-
-
 def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name)
-def test_examples_run(page, monkeypatch):
+@pytest.mark.parametrize("page", [page for page in PAGES if b"```python" in page.read_bytes()], ids=name)
+def test_examples_run(page, examples_of, monkeypatch):
     monkeypatch.chdir(ROOT)
     namespace = {"__name__": "example"}
-    for number, example in enumerate(examples(page), 1):
+    for number, example in enumerate(examples_of(page), 1):
         exec(compile(example, f"{name(page)}, example {number}", "exec"), namespace)
 
 
@@ -33,3 +29,26 @@ def test_links_lead_to_files(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+def documented_names():
+    sections = (ROOT / "docs/api.md").read_text(encoding="utf-8").split("\n## ")[1:]
+    cells = {
+        section.split("`")[1]: re.findall(r"^\| (`.*?) \|", section, re.MULTILINE) for section in sections
+    }
+    return {module: re.findall(r"`(\w+)`", " ".join(found)) for module, found in cells.items()}
+
+
+@pytest.mark.parametrize(("module", "names"), documented_names().items(), ids=list(documented_names()))
+def test_the_public_names_are_the_documented_ones(module, names):
+    module = importlib.import_module(module)
+    assert sorted(module.__all__) == sorted(names)
+    assert [name for name in names if not hasattr(module, name)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_examples_import_only_public_names(page):
+    public = documented_names()
+    for module, names in re.findall(r"^from (\S+) import ([\w, ]+)", page.read_text("utf-8"), re.MULTILINE):
+        if module.partition(".")[0] in public:
+            assert set(names.strip().split(", ")) <= set(public.get(module, ())), module

@@ -51,8 +51,3 @@ def colour_shares(rgbs: np.ndarray | Sequence, weights: np.ndarray | Sequence[fl
 def main_colour(rgbs: np.ndarray | Sequence, weights: np.ndarray | Sequence[float]) -> str:
     """The word with the most weight. Words vote, because the mean of red and white patches is a false pink."""
     return next(iter(colour_shares(rgbs, weights)), "grey")
-
-
-def colour_word(rgb: np.ndarray | Sequence[float]) -> str:
-    """One of `COLOURS`, for sRGB in [0, 1]."""
-    return main_colour([rgb], [1.0])

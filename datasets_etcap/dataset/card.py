@@ -8,10 +8,10 @@ from typing import Any
 import yaml
 
 from datasets_etcap.assets.categories import NOVEL_CATEGORIES
-from datasets_etcap.dataset.fingerprint import short_digest
 from datasets_etcap.dataset.manifest import DATA, Manifest
 from datasets_etcap.dataset.schema import CONFIGS
 from datasets_etcap.dataset.statistics import MEANS
+from datasets_etcap.digests import short_digest
 
 _SIGNATURE = "<!-- Written by explore-and-tell: {} -->\n"
 

@@ -1,17 +1,12 @@
 """Digests that tell whether stored rows are the ones that a command would make now."""
 
-import hashlib
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
 from datasets_etcap.dataset.records import Description
+from datasets_etcap.digests import short_digest
 
 _PACKAGE = Path(__file__).parents[1]
-
-
-def short_digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def digest_of_files(paths: Iterable[str | Path]) -> str:
@@ -22,10 +17,10 @@ def digest_of_files(paths: Iterable[str | Path]) -> str:
             if file.is_file():
                 status = file.stat()
                 stamps.append((str(file.relative_to(path)), status.st_size, status.st_mtime_ns))
-    return short_digest(json.dumps(stamps))
+    return short_digest(stamps)
 
 
 def fingerprint(description: Description) -> str:
     """Covers this package's code too, so that an upgrade never mixes its shards with older ones."""
     code = [file.read_text(encoding="utf-8") for file in sorted(_PACKAGE.rglob("*.py"))]
-    return short_digest(json.dumps([description, code], sort_keys=True))
+    return short_digest([description, code])

@@ -1,6 +1,5 @@
 """One shard: a run of consecutive scenes, written as one Parquet file for each config."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -14,6 +13,7 @@ from datasets_etcap.dataset.manifest import DATA, DataFile, is_intact
 from datasets_etcap.dataset.records import SceneSource
 from datasets_etcap.dataset.schema import Row, entry_rows, features
 from datasets_etcap.dataset.statistics import Tally
+from datasets_etcap.digests import file_digest
 from datasets_etcap.files import atomic_path, write_text
 
 SCENES_PER_SHARD = 100
@@ -119,8 +119,5 @@ def _file_name(config: str, shard: Shard) -> str:
 
 def _describe_file(folder: Path, config: str, shard: Shard, rows: int) -> DataFile:
     name = _file_name(config, shard)
-    with (folder / name).open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        return DataFile(
-            path=name, config=config, split=shard.split, rows=rows, bytes=file.tell(), sha256=sha256
-        )
+    size, sha256 = (folder / name).stat().st_size, file_digest(folder / name)
+    return DataFile(path=name, config=config, split=shard.split, rows=rows, bytes=size, sha256=sha256)

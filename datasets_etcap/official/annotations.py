@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import ijson
 
 from datasets_etcap.annotation.planner import Trajectory
-from datasets_etcap.assets.meshes.containers import first_line
-from datasets_etcap.errors import InputError
+from datasets_etcap.errors import InputError, first_line
 from datasets_etcap.simulator.labels import label_to_action
 from datasets_etcap.simulator.world import Pose, cell_position, look_at, nearest_cell
 

@@ -13,18 +13,18 @@ from tqdm import tqdm
 
 from datasets_etcap.annotation import category_areas, scene_facts
 from datasets_etcap.assets.library import AssetLibrary
-from datasets_etcap.assets.meshes.containers import first_line, read_file
+from datasets_etcap.assets.meshes.containers import read_file
 from datasets_etcap.dataset import (
     Description,
     Manifest,
     SceneEntry,
     SceneRecord,
-    digest_of_files,
     read_scenes,
     write_dataset,
 )
+from datasets_etcap.dataset.fingerprint import digest_of_files
 from datasets_etcap.dataset.pictures import encode_png
-from datasets_etcap.errors import InputError
+from datasets_etcap.errors import InputError, first_line
 from datasets_etcap.official.faults import FaultPolicy
 from datasets_etcap.official.scenes import rebuild_scene
 from datasets_etcap.official.survey import Survey, SurveyedScene

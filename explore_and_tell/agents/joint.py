@@ -8,6 +8,7 @@ import torch
 from datasets_etcap.simulator.world import STOP
 from explore_and_tell.agents.cabot import CabotCaptioner
 from explore_and_tell.agents.interfaces import Navigator, Observation
+from explore_and_tell.evaluation.settings import PATIENCE
 
 Belief = list[tuple[str, str]]  # the category and colour of each object, sorted
 
@@ -18,7 +19,7 @@ class JointNavigator(Navigator):
     Believing in nothing is never a reason to stop. No reference is read.
     """
 
-    def __init__(self, navigator: Navigator, captioner: CabotCaptioner, patience: int = 2) -> None:
+    def __init__(self, navigator: Navigator, captioner: CabotCaptioner, patience: int = PATIENCE) -> None:
         captioner.require_objects("joint stopping")
         self.navigator, self.captioner, self.patience = navigator, captioner, patience
         self.reset()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from explore_and_tell.commands import options
 from explore_and_tell.commands.output import Output, report_progress
+from explore_and_tell.commands.startup import seldom_collecting
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
 
 
+@seldom_collecting()
 def run(args: argparse.Namespace) -> Output:
     import numpy as np
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from explore_and_tell.commands import options
 from explore_and_tell.commands.output import Output, report_progress
+from explore_and_tell.commands.startup import seldom_collecting
 
 if TYPE_CHECKING:
     from explore_and_tell.episode import Episode, Task
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_renderer(parser)
 
 
+@seldom_collecting()
 def run(args: argparse.Namespace) -> Output:
     from explore_and_tell.checkpoint import check_checkpoint, load_cabot
     from explore_and_tell.episode_file import episode_record

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from explore_and_tell.commands.output import Output, report_progress
+from explore_and_tell.evaluation.tables import shown_score
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +58,9 @@ def run(args: argparse.Namespace) -> Output:
     if args.per_sample:
         lines = ["\t".join(["row", *result.scores])]
         for number, sample in enumerate(result.samples, 1):
-            lines.append("\t".join([str(number), *(_shown(name, sample[name]) for name in result.scores)]))
+            lines.append(
+                "\t".join([str(number), *(shown_score(name, sample[name]) for name in result.scores)])
+            )
         sections.append("\n".join(lines))
     remarks = _skipped_lines(result.skipped) + [
         f"Note on {name}: {note}" for name, note in result.notes.items()
@@ -72,13 +75,9 @@ def score_table(scores: Mapping[str, float]) -> str:
     lines = [f"{'':18}{'plain':>8}{'penalised':>11}"] if penalised else []
     for name, value in scores.items():
         if not (name.endswith("_l") and name.removesuffix("_l") in penalised):
-            beside = f"{_shown(name, penalised[name]):>11}" if name in penalised else ""
-            lines.append(f"{name:18}{_shown(name, value):>8}{beside}")
+            beside = f"{shown_score(name, penalised[name]):>11}" if name in penalised else ""
+            lines.append(f"{name:18}{shown_score(name, value):>8}{beside}")
     return "\n".join(lines)
-
-
-def _shown(name: str, value: float) -> str:
-    return f"{value if name in ('ne', 'ne_l') else 100 * value:.2f}"
 
 
 def _skipped_lines(skipped: Mapping[str, str]) -> list[str]:

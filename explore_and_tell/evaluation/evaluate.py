@@ -26,7 +26,7 @@ _LEAST_BATCHES_PER_WORKER = 2  # for it to be worth starting
 
 def evaluate(
     settings: Settings,
-    out: Path,
+    out: str | Path,
     batch_size: int = BATCH_SIZE,
     workers: int | None = None,
     also: Collection[str] = (),
@@ -40,6 +40,7 @@ def evaluate(
     for key in keys:
         _check_complete(settings, records[key.scene])
     measured_on = provenance(settings)
+    out = Path(out)
     out.mkdir(parents=True, exist_ok=True)
 
     rank, world_size, _ = place_in_launch()

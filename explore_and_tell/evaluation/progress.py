@@ -1,6 +1,5 @@
 """Finished batches, kept on disk so that an interrupted evaluation resumes."""
 
-import hashlib
 import json
 import shutil
 import uuid
@@ -8,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from datasets_etcap.digests import short_digest
 from datasets_etcap.files import write_text
 from explore_and_tell.evaluation.selection import EpisodeKey
 from explore_and_tell.evaluation.worker import Outcome
@@ -17,8 +17,7 @@ class Progress:
     """Each provenance has a folder of its own, so results of other settings or weights are never taken up."""
 
     def __init__(self, out: Path, provenance: Mapping[str, Any]) -> None:
-        fingerprint = hashlib.sha256(json.dumps(provenance, sort_keys=True).encode()).hexdigest()
-        self.folder = out / f"unfinished-{fingerprint[:12]}"
+        self.folder = out / f"unfinished-{short_digest(provenance)}"
 
     def load(self) -> dict[EpisodeKey, Outcome]:
         outcomes: dict[EpisodeKey, Outcome] = {}

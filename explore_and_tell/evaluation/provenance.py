@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from datasets_etcap.dataset import parse_split, read_manifest
+from datasets_etcap.digests import file_digest, files_digest
 from explore_and_tell.agents.custom import find_agent
 from explore_and_tell.agents.interfaces import PrivilegedNavigator
 from explore_and_tell.checkpoint import check_checkpoint
-from explore_and_tell.digests import file_digest, files_digest
 from explore_and_tell.evaluation.settings import Settings
 
 _PRIVILEGES = {

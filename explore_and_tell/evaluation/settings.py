@@ -14,6 +14,7 @@ NAVIGATORS = ("cabot", "joint", "oracle", "rule", "random", "still")
 CAPTIONERS = ("cabot", "template", "blind", "reference")
 EXTRA_METRICS = ("meteor", "spice", "is")  # slow, or in need of Java or a download
 BATCH_SIZE = 24
+PATIENCE = 2
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,13 @@ class Settings:
     start: "Start" = "centred"
     renderer: str = "fast"
     assets: tuple[str, ...] = ()  # by default, those that the dataset was made from
-    patience: int = 2  # of the joint navigator
+    patience: int = PATIENCE  # of the joint navigator
     upper_bound: bool = False  # end each flight at the view whose paragraph is nearest the references
     device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        for name in ("data", "model"):  # callers may give them as text
+            object.__setattr__(self, name, Path(getattr(self, name)))
 
     @property
     def needs_model(self) -> bool:

@@ -51,7 +51,7 @@ def report_as_markdown(report: Mapping[str, Any]) -> str:
         if names := [name for name in columns if name in report["scores"]]:
             rows = [["Subset", *(columns[name] for name in names)]]
             for label, group in groups.items():
-                rows.append([label, *(_shown(name, group["scores"].get(name)) for name in names)])
+                rows.append([label, *(shown_score(name, group["scores"].get(name)) for name in names)])
                 if group["intervals"]:
                     rows.append(["", *(_interval(name, group["intervals"].get(name)) for name in names)])
             sections.append(f"## {title}\n\n{markdown_table(rows)}")
@@ -65,7 +65,9 @@ def compare_reports(reports: Mapping[str, Mapping[str, Any]], names: Sequence[st
     rows = [["", *(titles[name] for name in names)]]
     for label, report in reports.items():
         scores, intervals = report["scores"], report["intervals"]
-        cells = (f"{_shown(name, scores.get(name))} {_interval(name, intervals.get(name))}" for name in names)
+        cells = (
+            f"{shown_score(name, scores.get(name))} {_interval(name, intervals.get(name))}" for name in names
+        )
         rows.append([label, *(cell.strip() for cell in cells)])
     return markdown_table(rows)
 
@@ -112,7 +114,7 @@ def _notes(report: Mapping[str, Any]) -> list[str]:
     return lines
 
 
-def _shown(name: str, value: float | None) -> str:
+def shown_score(name: str, value: float | None) -> str:
     return "-" if value is None else f"{value if name in _UNSCALED else 100 * value:.2f}"
 
 

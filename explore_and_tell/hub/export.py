@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from datasets_etcap.digests import file_digest
 from datasets_etcap.errors import InputError, check_format_version
 from datasets_etcap.files import atomic_path, write_text
-from explore_and_tell.digests import file_digest
 from explore_and_tell.hub.repositories import Repository
 
 # The digests of what earlier exports wrote. Only a file that still has its digest is replaced or removed.

@@ -8,8 +8,16 @@ from etcap_metrics.caption import (
     caption_scores,
     tokenise,
 )
-from etcap_metrics.graph import graph_f1
-from etcap_metrics.grounding import GROUNDING_METRICS, ground, grounding_scores, pool_counts
+from etcap_metrics.graph import graph_f1, graph_tuples
+from etcap_metrics.grounding import (
+    GROUNDING_METRICS,
+    Grounding,
+    Mention,
+    Statement,
+    ground,
+    grounding_scores,
+    pool_counts,
+)
 from etcap_metrics.navigation import NAVIGATION_METRICS, load_encoder, navigation_scores
 from etcap_metrics.scores import ScoreInputError, Scores
 
@@ -19,11 +27,15 @@ __all__ = [
     "JAVA_FREE_METRICS",
     "NAVIGATION_METRICS",
     "DocumentFrequencies",
+    "Grounding",
+    "Mention",
     "ScoreInputError",
     "Scores",
     "SmallCorpusWarning",
+    "Statement",
     "caption_scores",
     "graph_f1",
+    "graph_tuples",
     "ground",
     "grounding_scores",
     "load_encoder",

@@ -163,6 +163,25 @@ def test_a_run_ends_in_a_whole_model_with_its_own_stages_before_reused_ones(reci
     assert "embodied-captioning" in (folder / "README.md").read_text()
 
 
+def test_a_whole_checkpoint_lends_its_perception_and_its_other_half(recipe):
+    shipped = load_cabot()[0]
+    _, folder = train(recipe("reuse=shipped", captioner={"scenes": 1}))
+    model = load_cabot(folder)[0]
+    assert_close(model.navigator.state_dict(), shipped.navigator.state_dict())
+    assert_close(
+        model.captioner.scene_encoder.perception.state_dict(),
+        shipped.captioner.scene_encoder.perception.state_dict(),
+    )
+    assert model.captioner.config.hidden_size == 32
+    assert "| on_policy | | | | Reused" in (folder / "README.md").read_text()
+
+
+def test_a_missing_folder_to_reuse_is_refused_before_training(recipe, tmp_path):
+    with pytest.raises(InputError, match="nowhere: no such folder"):
+        train(recipe(f"reuse={tmp_path / 'nowhere'}", navigator={}))
+    assert not (tmp_path / "run/navigator").exists()
+
+
 def test_a_missing_earlier_stage_is_named(recipe):
     with pytest.raises(InputError, match="the captioner needs a trained finder"):
         train(recipe(captioner={}))

@@ -2,8 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from datasets_etcap.simulator.camera import FIELD_OF_VIEW, camera_axes, project
 from datasets_etcap.simulator.world import Pose, look_at

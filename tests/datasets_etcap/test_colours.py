@@ -5,7 +5,7 @@ from PIL import ImageColor
 
 from datasets_etcap.assets.asset import COLOURS
 from datasets_etcap.assets.builtin.palette import shade
-from datasets_etcap.assets.colours import colour_shares, colour_word, main_colour
+from datasets_etcap.assets.colours import colour_shares, main_colour
 
 CSS_NAMES = {
     "black": "black",
@@ -30,7 +30,7 @@ def rgb(name):
 @pytest.mark.parametrize("word", COLOURS)
 def test_css_colours_get_their_everyday_word(word):
     names = CSS_NAMES[word].split()
-    assert {name: colour_word(rgb(name)) for name in names} == dict.fromkeys(names, word)
+    assert {name: main_colour([rgb(name)], [1.0]) for name in names} == dict.fromkeys(names, word)
 
 
 @pytest.mark.parametrize("word", COLOURS)

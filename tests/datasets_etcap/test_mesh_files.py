@@ -8,8 +8,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 import trimesh
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from PIL import Image
 from scipy.spatial import Delaunay
 

@@ -3,8 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from datasets_etcap.annotation import vocabulary
 from datasets_etcap.annotation.paragraphs import Thing, write_paragraphs

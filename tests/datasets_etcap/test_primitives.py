@@ -6,8 +6,7 @@ import math
 import numpy as np
 import pytest
 import trimesh
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from datasets_etcap.assets.asset import Part
 from datasets_etcap.assets.primitive_asset import PrimitiveAsset

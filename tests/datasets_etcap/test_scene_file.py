@@ -4,8 +4,7 @@ import os
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator import load_scene, random_scene, save_scene, scene_from_json, scene_to_json

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from datasets_etcap.assets.categories import NOVEL_CATEGORIES
 from datasets_etcap.assets.library import AssetLibrary

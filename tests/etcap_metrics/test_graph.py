@@ -6,8 +6,7 @@ from csv import DictReader
 from statistics import fmean
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from etcap_metrics.graph import graph_f1, graph_tuples
 from etcap_metrics.graph.morphology import as_verb, singular

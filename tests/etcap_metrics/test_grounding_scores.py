@@ -5,8 +5,7 @@ from itertools import permutations
 
 import evaluate
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from datasets_etcap.annotation.vocabulary import vocabulary
 from etcap_metrics import GROUNDING_METRICS, ScoreInputError, ground, grounding_scores, pool_counts

@@ -3,8 +3,7 @@ from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from datasets_etcap.annotation import vocabulary
 from etcap_metrics import ground

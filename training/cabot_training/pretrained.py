@@ -9,7 +9,7 @@ from transformers import ResNetModel
 from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
 
 from cabot_training.recipe import Recipe, StageName
-from datasets_etcap.errors import InputError
+from datasets_etcap.errors import InputError, first_line
 
 
 def require_trained(recipe: Recipe, stage: StageName, needed_by: str) -> Path:
@@ -26,8 +26,7 @@ def read_weights(source: str | Path) -> dict[str, Tensor]:
     try:
         return load_file(cached_file(source, SAFE_WEIGHTS_NAME))
     except (OSError, ValueError, SafetensorError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"{source}: its {SAFE_WEIGHTS_NAME} cannot be read ({cause})") from error
+        raise InputError(f"{source}: its {SAFE_WEIGHTS_NAME} cannot be read ({first_line(error)})") from error
 
 
 def load_resnet(backbone: ResNetModel, source: str) -> None:

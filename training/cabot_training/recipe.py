@@ -66,7 +66,7 @@ class Recipe:
     train_split: str = "train"
     validation_split: str = "validation"
     output: str = "runs/training"
-    reuse: str | None = None  # another run's output, for the stages that this one does not train
+    reuse: str | None = None  # another run's output or a checkpoint, for the stages not trained here
     cache: str = "runs/cache"  # rendered views and sightings, which runs share
     seed: int = 0
     mixed_precision: Literal["no", "bf16", "fp16", "auto"] = "no"

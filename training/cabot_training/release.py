@@ -96,6 +96,8 @@ def model_card(recipe: Recipe, model: CabotModel) -> str:
 
 
 def _stage_row(name: str, progress_file: Path) -> str:
+    if not progress_file.exists():
+        return f"| {name} | | | | Reused from another checkpoint, whose card says how it was trained |"
     progress = json.loads(progress_file.read_text())
     scores = progress["validations"][-1].items()
     summary = ", ".join(f"{score} {value:.3f}" for score, value in scores if isinstance(value, float))

@@ -15,6 +15,7 @@ from cabot_training.loop import Trainer
 from cabot_training.optimizers import has_fast_bf16
 from cabot_training.recipe import Recipe, StageName
 from cabot_training.release import assemble
+from cabot_training.reuse import with_reused_stages
 from cabot_training.stages import STAGES
 from datasets_etcap.dataset import read_manifest
 from datasets_etcap.errors import InputError
@@ -63,6 +64,7 @@ def train(recipe: Recipe) -> tuple[dict[StageName, Progress], Path | None]:
     accelerator = make_accelerator(recipe)
     stages: dict[StageName, Progress] = {}
     try:
+        recipe = with_reused_stages(recipe)
         for name in recipe.run:
             set_seed(recipe.seed)
             with _claim(Path(recipe.output) / name) if accelerator.is_main_process else nullcontext():

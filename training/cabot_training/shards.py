@@ -1,9 +1,7 @@
 """Arrays that are slow to make, kept on disk in shards: resumable, shared among processes, read lazily."""
 
 import bisect
-import hashlib
 import itertools
-import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,22 +10,16 @@ import numpy as np
 from accelerate import PartialState
 from tqdm import tqdm
 
+from datasets_etcap.digests import short_digest
 from datasets_etcap.files import atomic_path
 from datasets_etcap.parallel import ordered_map
 
 Arrays = dict[str, np.ndarray]
 
 
-def fingerprint(*parts: Any) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode())
-    return digest.hexdigest()[:16]
-
-
 def data_fingerprint(folder: Path) -> str:
     """A dataset's card holds a hash of its content."""
-    return fingerprint((folder / "README.md").read_bytes())
+    return short_digest((folder / "README.md").read_bytes())
 
 
 def make_shards(

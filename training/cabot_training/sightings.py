@@ -11,9 +11,10 @@ from safetensors.torch import save
 
 from cabot_training.flights import UnsteadyTeacher, random_tasks
 from cabot_training.optimizers import has_fast_bf16
-from cabot_training.shards import Arrays, Shards, data_fingerprint, fingerprint, make_shards
+from cabot_training.shards import Arrays, Shards, data_fingerprint, make_shards
 from cabot_training.stage import Stage, scene_of
 from datasets_etcap.dataset import SceneRecord
+from datasets_etcap.digests import short_digest
 from datasets_etcap.simulator.world import MAX_VIEWS
 from explore_and_tell.episode import Task
 from explore_and_tell.flight import begin_flights
@@ -31,7 +32,7 @@ def open_sightings(stage: Stage, perception: CabotPerception, split: str, indice
     weights = save({name: tensor.cpu().contiguous() for name, tensor in perception.state_dict().items()})
     config = perception.config
     looks = (config.sightings_per_view, config.score_threshold, config.crop_size)
-    key = fingerprint(data_fingerprint(stage.data), split, list(indices), recipe.seed, looks, weights)
+    key = short_digest(data_fingerprint(stage.data), split, list(indices), recipe.seed, looks, weights)
     device = PartialState().device
     look = partial(
         _look,

@@ -8,9 +8,10 @@ import numpy as np
 import torch
 
 from cabot_training.flights import UnsteadyTeacher, random_tasks
-from cabot_training.shards import Arrays, Shards, data_fingerprint, fingerprint, make_shards
+from cabot_training.shards import Arrays, Shards, data_fingerprint, make_shards
 from cabot_training.stage import Stage, scene_of
 from datasets_etcap.dataset import SceneRecord
+from datasets_etcap.digests import short_digest
 from datasets_etcap.simulator.rendering import open_renderer, visible_areas, visible_boxes
 from explore_and_tell.runner import run_episodes
 from modeling_cabot.processing_cabot import normalise_pictures
@@ -24,7 +25,7 @@ _SCENES_PER_SHARD = 100
 def open_view_bank(stage: Stage, split: str, indices: Sequence[int]) -> Shards:
     """One row for each of these scenes: `pictures` (views, H, W, 3) and `boxes` (views, objects, 4)."""
     recipe = stage.recipe
-    key = fingerprint(data_fingerprint(stage.data), split, list(indices), recipe.seed)
+    key = short_digest(data_fingerprint(stage.data), split, list(indices), recipe.seed)
     render = partial(_render, stage.scenes(split), recipe.seed)
     folder = Path(recipe.cache) / f"views-{key}"
     return Shards(

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from datasets_etcap.errors import InputError
+from datasets_etcap.errors import InputError, first_line
 
 MAX_FILE_BYTES = 128 * 2**20
 MAX_TAR_BYTES = 1024 * 2**20
@@ -142,7 +142,3 @@ def open_container(path: Path) -> Iterator[Container]:
                 yield Tar(path, tarred)
     except _ARCHIVE_FAULTS as error:
         raise InputError(f"{path}: is not a readable archive ({first_line(error)})") from error
-
-
-def first_line(error: Exception) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:120].rstrip(":")

@@ -34,7 +34,7 @@ class _Resolver(dict[str, bytes]):
 def read_glb(files: ModelFiles) -> list[Patch]:
     _check_header(files)
     loaded = trimesh.exchange.gltf.load_glb(io.BytesIO(files.content), resolver=_Resolver(files))
-    scene = trimesh.exchange.load._load_kwargs(loaded)
+    scene = trimesh.load_scene(loaded)
     textures: dict[int, np.ndarray | None] = {}
     surfaces: dict[int, Surface] = {}
     patches = []

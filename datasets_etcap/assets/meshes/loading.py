@@ -13,14 +13,14 @@ import numpy as np
 from datasets_etcap.assets.asset import Geometry
 from datasets_etcap.assets.categories import CATEGORIES
 from datasets_etcap.assets.meshes import hulls
-from datasets_etcap.assets.meshes.containers import first_line, open_container
+from datasets_etcap.assets.meshes.containers import open_container
 from datasets_etcap.assets.meshes.entry import MeshEntry
 from datasets_etcap.assets.meshes.glb import read_glb
 from datasets_etcap.assets.meshes.model_files import ModelFiles
 from datasets_etcap.assets.meshes.obj import read_obj
 from datasets_etcap.assets.meshes.surface_colour import surface_colour
 from datasets_etcap.assets.meshes.triangles import Patch, build_geometry, face_areas
-from datasets_etcap.errors import InputError
+from datasets_etcap.errors import InputError, first_line
 
 READERS = {".obj": read_obj, ".glb": read_glb}
 

@@ -11,8 +11,8 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image
 
-from datasets_etcap.assets.meshes.containers import Container, first_line, inner_name
-from datasets_etcap.errors import InputError
+from datasets_etcap.assets.meshes.containers import Container, inner_name
+from datasets_etcap.errors import InputError, first_line
 
 MAX_TRIANGLES = 1_000_000
 MAX_TEXTURE_PIXELS = 8192 * 8192

@@ -2,7 +2,7 @@
 # The other rows extend this one, so that all have its budget.
 extends: compact
 run: [captioner]
-reuse: runs/compact
+reuse: shipped
 output: runs/ablations/compact/table3_full
 captioner:
   steps: 400

@@ -2,7 +2,7 @@
 # The other rows extend this one, so that all have its budget.
 extends: compact
 run: [on_policy]
-reuse: runs/compact
+reuse: shipped
 output: runs/ablations/compact/table4_full
 on_policy: &budget
   optimizer: muon

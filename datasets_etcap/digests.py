@@ -1,8 +1,19 @@
 """Content hashes, to tell whether files are the same ones as before."""
 
 import hashlib
+import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
+
+
+def short_digest(*parts: Any) -> str:
+    """Of bytes, text, or anything that JSON can hold."""
+    digest = hashlib.sha256()
+    for part in parts:
+        content = part if isinstance(part, bytes | str) else json.dumps(part, sort_keys=True)
+        digest.update(content if isinstance(content, bytes) else content.encode(errors="replace"))
+    return digest.hexdigest()[:16]
 
 
 def file_digest(path: Path) -> str:

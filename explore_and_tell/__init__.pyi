@@ -1,0 +1,22 @@
+from .agents.baselines import (
+    OracleNavigator as OracleNavigator,
+    RandomNavigator as RandomNavigator,
+    RuleNavigator as RuleNavigator,
+    StillNavigator as StillNavigator,
+)
+from .agents.cabot import CabotCaptioner as CabotCaptioner, CabotNavigator as CabotNavigator
+from .agents.interfaces import (
+    Captioner as Captioner,
+    Navigator as Navigator,
+    Observation as Observation,
+    PrivilegedNavigator as PrivilegedNavigator,
+)
+from .agents.joint import JointNavigator as JointNavigator
+from .agents.template import TemplateCaptioner as TemplateCaptioner
+from .checkpoint import load_cabot as load_cabot
+from .episode import Episode as Episode, Task as Task
+from .episode_file import load_episode as load_episode, save_episode as save_episode
+from .evaluation.evaluate import evaluate as evaluate
+from .evaluation.settings import Settings as Settings
+from .flight import Flight as Flight, begin_flights as begin_flights
+from .runner import fly as fly, run_episodes as run_episodes

@@ -1,0 +1,130 @@
+"""The package as a user gets it: in a fresh environment, offline, far from the checkout."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.installed
+
+# Every Python process of the environment runs this first, workers too.
+NO_NETWORK = """
+import sys
+
+def refuse(event, arguments):
+    if event == "socket.getaddrinfo" and arguments[0] not in ("127.0.0.1", "localhost"):
+        raise OSError(f"offline: {arguments[0]}")
+
+sys.addaudithook(refuse)
+"""
+USERS_OWN = {"metrics.py": "OWNER = 'user'\n", "training/__init__.py": "OWNER = 'user'\n"}
+
+
+class Installation:
+    def __init__(self, scripts, home):
+        self.scripts, self.folder = scripts, home / "my project"
+        for name, text in USERS_OWN.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(text)
+        (home / "sitecustomize.py").write_text(NO_NETWORK)
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(home),
+            "PYTHONPATH": os.pathsep.join(map(str, (self.folder, home))),
+        }
+
+    def start(self, program, *arguments, **options):
+        command = [self.scripts / program, *arguments]
+        return subprocess.Popen(
+            command, cwd=self.folder, env=self.environment, stdout=subprocess.PIPE, text=True, **options
+        )
+
+    def run(self, program, *arguments):
+        process = self.start(program, *arguments, stderr=subprocess.PIPE)
+        printed, errors = process.communicate(timeout=600)
+        assert process.returncode == 0, errors
+        return printed
+
+
+@pytest.fixture(scope="module")
+def scripts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed") / "fresh environment"
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    return folder / "bin"
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def user(request, scripts, repo_root, tmp_path_factory):
+    def pip(*arguments):
+        subprocess.run([scripts / "python", "-m", "pip", "--quiet", *arguments], check=True)
+
+    home = tmp_path_factory.mktemp(request.param) / "a home"
+    if request.param == "wheel":
+        pip("wheel", "--no-deps", "--wheel-dir", home, repo_root)
+        url = next(home.glob("*.whl")).as_uri()
+    elif (repo_root / ".git").exists():
+        url = f"git+{repo_root.as_uri()}"
+    else:
+        pytest.skip("this copy of the source is not a git repository")
+    pip("install", "--constraint", repo_root / "constraints.txt", f"explore-and-tell[demo] @ {url}")
+    yield Installation(scripts, home)
+    pip("uninstall", "--yes", "explore-and-tell")
+
+
+def test_it_is_offline_and_leaves_the_users_names_alone(user):
+    script = """
+import importlib.metadata, json, socket, explore_and_tell, metrics, training
+try:
+    socket.getaddrinfo("127.0.0.2", 80)
+except OSError as error:
+    refusal = str(error)
+tops = {file.parts[0] for file in importlib.metadata.files("explore-and-tell")}
+print(json.dumps([refusal, metrics.OWNER, training.OWNER, explore_and_tell.__file__, sorted(tops)]))
+"""
+    refusal, *owners, source, installed = json.loads(user.run("python", "-c", script))
+    assert refusal.startswith("offline") and owners == ["user", "user"]
+    assert Path(source).is_relative_to(user.scripts.parent)
+    assert not {"metrics", "training", "tests", "etcap"} & set(installed)
+
+
+def test_explore_names_the_base_and_writes_a_gif(user):
+    result = json.loads(user.run("cabot", "explore", "--json"))
+    assert result["objects"][0]["category"] in result["paragraph"]
+    assert (user.folder / result["files"]["gif"]).read_bytes().startswith(b"GIF89a")
+
+
+def test_evaluate_finds_the_bundled_data_and_checkpoint(user):
+    report = json.loads(user.run("cabot", "evaluate", "--split", "test", "--limit", "20", "--json"))
+    assert report["episodes"] == 20 and report["scores"]["object_f1"] > 0.6
+
+
+def test_the_tiny_recipe_trains_a_model_that_flies(user):
+    model = json.loads(user.run("cabot-train", "tiny", "--json"))["model"]
+    assert json.loads(user.run("cabot", "explore", "--model", model, "--json"))["poses"]
+
+
+def test_the_demo_serves_its_page_and_stops_on_ctrl_c(user):
+    with user.start("cabot-demo") as demo:
+        try:
+            (url,) = re.findall(r"http://127\.0\.0\.1:\d+", demo.stdout.readline())
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            assert b"Explore and Tell" in direct.open(url, timeout=60).read()
+            demo.send_signal(signal.SIGINT)
+            assert demo.wait(60) == 0
+        finally:
+            demo.kill()
+
+
+def test_after_an_export_the_readme_and_the_metric_cards_run(user, repo_root, examples_of):
+    user.run("cabot", "export", ".")
+    pages = [repo_root / "README.md", *repo_root.glob("metrics/*/README.md")]
+    examples = [example for page in pages for example in examples_of(page)]
+    assert len(examples) >= len(pages) == 4
+    assert "'bleu4'" in user.run("python", "-c", "\n".join(examples))
+    assert {name: (user.folder / name).read_text() for name in USERS_OWN} == USERS_OWN

@@ -1,0 +1,68 @@
+"""Ctrl-C as a terminal sends it: to the command and all its workers, in the middle of the work."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+termios = pytest.importorskip("termios")
+
+CABOT, TRAIN = ["-m", "explore_and_tell"], ["-m", "cabot_training"]
+# Each command, the progress that it must show before it is interrupted, and what only a finished run has.
+COMMANDS = {
+    "explore": ([*CABOT, "explore", "--out", "out"], b"Loading CaBOT", "out/episode.*"),
+    "generate": (
+        [*CABOT, "generate", "--scenes", "2000", "--workers", "2", "--no-frames", "--out", "out"],
+        b"/2000",
+        "out/README.md",
+    ),
+    "evaluate": (
+        [*CABOT, "evaluate", "--split", "test", "--limit", "400", "--workers", "2", "--out", "out"],
+        b"/400",
+        "out/report.*",
+    ),
+    "train": ([*TRAIN, "tiny", "output=out", "finder.steps=5000"], b"/5000", "out/cabot"),
+}
+
+
+def read(terminal):
+    try:
+        return os.read(terminal, 4096)
+    except OSError:  # every writer has gone
+        return b""
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_ctrl_c_leaves_one_line_and_nothing_half_written(name, tmp_path):
+    arguments, progress, finished = COMMANDS[name]
+    terminal, screen = os.openpty()
+    termios.tcsetwinsize(screen, (24, 120))
+    with subprocess.Popen(
+        [sys.executable, *arguments],
+        cwd=tmp_path,
+        stderr=screen,
+        start_new_session=True,
+        # A test run in the background would pass on its own deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        os.close(screen)
+        watchdog = threading.Timer(300, os.killpg, (process.pid, signal.SIGKILL))
+        watchdog.start()
+        try:
+            shown = b""
+            while progress not in shown:
+                shown += (more := read(terminal))
+                assert more, shown.decode()
+            time.sleep(0.2)  # so that workers are in the middle of starting
+            os.killpg(process.pid, signal.SIGINT)
+            shown += b"".join(iter(lambda: read(terminal), b""))
+        finally:
+            watchdog.cancel()
+            os.close(terminal)
+    assert b"Traceback" not in shown and shown.endswith(b": interrupted\r\n"), shown.decode()
+    assert process.returncode == 130
+    assert not [*tmp_path.glob(finished), *tmp_path.rglob(".partial-*")]

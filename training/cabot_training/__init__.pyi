@@ -1,0 +1,4 @@
+from .loop import Trainer as Trainer
+from .recipe import Recipe as Recipe, StageSettings as StageSettings, load_recipe as load_recipe
+from .run import train as train
+from .stage import Stage as Stage

@@ -1,0 +1,45 @@
+"""Taking a whole checkpoint apart, so that a run can reuse it as it would another run's stages."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from accelerate import PartialState
+
+from cabot_training.checkpoints import WEIGHTS, save_model
+from cabot_training.recipe import Recipe
+from datasets_etcap.digests import short_digest
+from datasets_etcap.errors import InputError
+from explore_and_tell.checkpoint import load_cabot
+from explore_and_tell.resources import DEFAULT_MODEL
+
+SHIPPED = "shipped"
+
+
+def with_reused_stages(recipe: Recipe) -> Recipe:
+    """The recipe, with a `reuse` that is laid out as a run's output is."""
+    if recipe.reuse is None:
+        return recipe
+    source = DEFAULT_MODEL if recipe.reuse == SHIPPED else Path(recipe.reuse)
+    if not source.is_dir():
+        raise InputError(
+            f"{source}: no such folder; `reuse` takes a run's output, a checkpoint, or {SHIPPED}"
+        )
+    if not (source / WEIGHTS).is_file():
+        return recipe
+    key = short_digest(*(path.read_bytes() for path in (source / WEIGHTS, *sorted(source.glob("*.json")))))
+    folder = Path(recipe.cache) / f"stages-{key}"
+    with PartialState().main_process_first():
+        # The navigator is saved last, so it marks the folder as whole.
+        if not (folder / "on_policy" / "best" / WEIGHTS).is_file():
+            _take_apart(source, folder)
+    return replace(recipe, reuse=str(folder))
+
+
+def _take_apart(source: Path, folder: Path) -> None:
+    model, processor = load_cabot(source)
+    if model.captioner.config.regions == "objects":
+        for stage in ("finder", "crop_encoder"):
+            save_model(folder / stage / "best", model.captioner.scene_encoder.perception, None)
+    save_model(folder / "captioner" / "best", model.captioner, processor)
+    # Not as `navigator`, which the on-policy stage would start from: an ablation must begin untrained.
+    save_model(folder / "on_policy" / "best", model.navigator, None)
