@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 _ITEMS_AHEAD_PER_WORKER = 4
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 _function: Callable[[Any], Any]
+_busy = _interrupted = False
 
 
 def available_cores() -> int:
@@ -71,7 +72,10 @@ def _interrupts_held() -> Iterator[None]:
 def _start_worker(function: Callable[[Any], Any]) -> None:
     global _function
     _function = function
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _abandon_work)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
@@ -82,5 +86,20 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
+def _abandon_work(*_: object) -> None:
+    """Ctrl-C is the parent's to report, so it is raised only where the pool will carry it there."""
+    global _interrupted
+    _interrupted = True
+    if _busy:
+        raise KeyboardInterrupt
+
+
 def _call(item: Any) -> Any:
-    return _function(item)
+    global _busy
+    try:
+        _busy = True
+        if _interrupted:
+            raise KeyboardInterrupt
+        return _function(item)
+    finally:
+        _busy = False

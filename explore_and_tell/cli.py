@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
+from explore_and_tell.commands.interrupts import interrupts_after_imports
 from explore_and_tell.commands.output import Output
 
 COMMANDS = ("explore", "caption", "evaluate", "score", "generate", "import-official", "export", "push")
@@ -43,7 +44,7 @@ def run_command(name: str, work: Callable[[], Output], as_json: bool) -> int:
         )  # a file's name may be beyond the terminal's encoding
     try:
         # Whatever a library or a user's agent prints must not get into the result.
-        with contextlib.redirect_stdout(sys.stderr):
+        with contextlib.redirect_stdout(sys.stderr), interrupts_after_imports():
             output = work()
         if output.data or output.text:
             print(json.dumps(output.data) if as_json else output.text, flush=True)

@@ -66,3 +66,23 @@ def test_ctrl_c_leaves_one_line_and_nothing_half_written(name, tmp_path):
     assert b"Traceback" not in shown and shown.endswith(b": interrupted\r\n"), shown.decode()
     assert process.returncode == 130
     assert not [*tmp_path.glob(finished), *tmp_path.rglob(".partial-*")]
+
+
+@pytest.mark.parametrize("reaction", ["pass", "raise ImportError('initialization failed')"])
+def test_a_library_cannot_swallow_or_disguise_ctrl_c_while_it_is_imported(reaction, tmp_path):
+    (tmp_path / "library.py").write_text(
+        f"import signal\ntry:\n    signal.raise_signal(signal.SIGINT)\nexcept BaseException:\n    {reaction}\n"
+    )
+    script = """
+import signal, sys, time
+from explore_and_tell.cli import run_command
+
+def work():
+    import library
+    time.sleep(30)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.exit(run_command("job", work, as_json=False))
+"""
+    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (130, "job: interrupted\n")

@@ -1,5 +1,6 @@
 """An evaluation from start to finish."""
 
+import sys
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -104,7 +105,7 @@ def _run_batches(
         unit="episode",
         leave=False,
         smoothing=0,
-        delay=0.5,
+        delay=0 if sys.stderr.isatty() else 0.5,  # a log of a run that fails at once holds only its error
         disable=place_in_launch().rank > 0,
     )
     with closing(results), bar:
