@@ -52,6 +52,16 @@ class Installation:
         return printed
 
 
+def git_url_of(source, repository):
+    """A new repository of the source as it stands, so that uncommitted work is tested too."""
+    git = ["git", "--git-dir", repository, "--work-tree", source]
+    author = ["-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"]
+    subprocess.run(["git", "init", "--quiet", "--bare", repository], check=True)
+    subprocess.run([*git, "add", "--all"], check=True, cwd=source)
+    subprocess.run([*git, *author, "commit", "--quiet", "--message", "Source"], check=True, cwd=source)
+    return f"git+file://localhost{repository}"  # older pips want a host
+
+
 @pytest.fixture(scope="module")
 def scripts(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed") / "fresh environment"
@@ -68,10 +78,8 @@ def user(request, scripts, repo_root, tmp_path_factory):
     if request.param == "wheel":
         pip("wheel", "--no-deps", "--wheel-dir", home, repo_root)
         url = next(home.glob("*.whl")).as_uri()
-    elif (repo_root / ".git").exists():
-        url = f"git+{repo_root.as_uri()}"
     else:
-        pytest.skip("this copy of the source is not a git repository")
+        url = git_url_of(repo_root, home.parent / "repository")
     pip("install", "--constraint", repo_root / "constraints.txt", f"explore-and-tell[demo] @ {url}")
     yield Installation(scripts, home)
     pip("uninstall", "--yes", "explore-and-tell")
