@@ -83,9 +83,10 @@ TABLES: dict[str, tuple[list[str], dict[str, dict[str, Any]]]] = {
     "transfer": (
         ["ne_l", "ss_l", *GROUNDED],
         {
-            "Sweet Home 3D meshes": {"meshes": 20, "split": "test"},
-            "Fast renderer": {"limit": 3},
-            "Kubric, the same episodes": {"limit": 3, "renderer": "kubric"},
+            # Nothing learns from these. A test split would fill its novel subsets with built-in objects.
+            "Sweet Home 3D meshes": {"meshes": 50, "split": "train", "limit": 100},
+            "Fast renderer": {"limit": 6},
+            "Kubric, the same episodes": {"limit": 6, "renderer": "kubric"},
         },
     ),
 }
@@ -111,7 +112,7 @@ def report_of(settings: Settings, changes: dict[str, Any], workers: int | None) 
             run_module("cabot_training", f"ablations/compact/{ablation}")
     if scenes := changes.pop("meshes", None):
         changes["data"] = OUT / "meshes"
-        options = ["--scenes", scenes, "--split", "test", "--no-frames", "--assets", SWEET_HOME]
+        options = ["--scenes", scenes, "--split", changes["split"], "--no-frames", "--assets", SWEET_HOME]
         run_module("explore_and_tell", "generate", *options, "--out", changes["data"])
     settings = replace(settings, **changes)
     wanted = json.loads(json.dumps(provenance(settings)))

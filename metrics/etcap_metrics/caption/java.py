@@ -14,7 +14,7 @@ from etcap_metrics.scores import ScoreUnavailableError
 def bundled_jar(relative_path: str) -> Path:
     spec = find_spec("pycocoevalcap")
     if spec is None or not spec.submodule_search_locations:
-        raise ScoreUnavailableError("needs Java and the coco extra: pip install 'explore-and-tell[coco]'")
+        raise ScoreUnavailableError("needs Java and the coco extra: in a clone, pip install '.[coco]'")
     return Path(next(iter(spec.submodule_search_locations)), relative_path)
 
 

@@ -66,7 +66,7 @@ def _open_clip(name: str) -> Callable[[list[Image.Image]], Any]:
     try:
         import open_clip
     except ImportError as error:
-        raise ImportError("it needs the clip extra: pip install 'explore-and-tell[clip]'") from error
+        raise ImportError("it needs the clip extra: in a clone, pip install '.[clip]'") from error
     import torch
 
     model, _, prepare = open_clip.create_model_and_transforms(architecture, pretrained=weights)
