@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from etcap_metrics import Scores
+from explore_and_tell import Settings, evaluate
 from explore_and_tell.evaluation.intervals import estimate
 from explore_and_tell.evaluation.predictions import Prediction, stop_at_best_view
 from explore_and_tell.evaluation.selection import make_batches, select_episodes
@@ -62,3 +63,11 @@ def test_the_upper_bound_ends_at_the_first_best_paragraph(records):
     )
     assert first.outcome == Outcome([0, 1], [0], [0, 1], [wrong, right])
     assert second.outcome == Outcome([0], [], [0], [wrong])
+
+
+def test_folders_may_be_given_as_text(repo_root, tmp_path):
+    settings = Settings(
+        "validation", str(repo_root / "etcap"), limit=2, navigator="still", captioner="reference"
+    )
+    assert evaluate(settings, str(tmp_path / "out"))["scores"]["views"] == 1
+    assert (tmp_path / "out" / "report.json").is_file()

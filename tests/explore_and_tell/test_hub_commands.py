@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from unittest.mock import create_autospec
 
 import pytest
@@ -47,8 +48,9 @@ def test_an_export_stands_alone(cabot_json, sources, shipped, tmp_path):
     assert (space / "README.md").read_text().startswith("---\n")
     requirements = (space / "requirements.txt").read_text().splitlines()
     assert not [line for line in requirements if line.startswith(("explore", "etcap", "cabot", "-e", "."))]
-    # -S leaves out site-packages, and with it our own installation.
+    # -S leaves out the .pth file of our own installation; third-party libraries come back by their folder.
     script = (
+        f"import sys; sys.path.append({sysconfig.get_path('purelib')!r});"
         "from importlib.util import find_spec; from explore_and_tell.resources import DEFAULT_MODEL;"
         "assert all(map(find_spec, ['datasets_etcap', 'etcap_metrics', 'modeling_cabot', 'spaces_demo', 'app']));"
         "print(DEFAULT_MODEL)"
