@@ -7,7 +7,7 @@ from accelerate import PartialState
 
 from cabot_training.checkpoints import WEIGHTS, save_model
 from cabot_training.recipe import Recipe
-from datasets_etcap.digests import short_digest
+from datasets_etcap.digests import files_digest
 from datasets_etcap.errors import InputError
 from explore_and_tell.checkpoint import load_cabot
 from explore_and_tell.resources import DEFAULT_MODEL
@@ -26,7 +26,7 @@ def with_reused_stages(recipe: Recipe) -> Recipe:
         )
     if not (source / WEIGHTS).is_file():
         return recipe
-    key = short_digest(*(path.read_bytes() for path in (source / WEIGHTS, *sorted(source.glob("*.json")))))
+    key = files_digest([source / WEIGHTS, *source.glob("*.json")])[:16]
     folder = Path(recipe.cache) / f"stages-{key}"
     with PartialState().main_process_first():
         # The navigator is saved last, so it marks the folder as whole.
