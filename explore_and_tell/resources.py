@@ -8,6 +8,7 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 
 DEFAULT_DATA = _ROOT / "etcap"
 DEFAULT_MODEL = DEFAULT_DATA / "cabot"
+OPEN_MODEL = DEFAULT_DATA / "cabot-open"
 METRIC_MODULES = tuple(
     _ROOT / "metrics" / name for name in ("embodied_caption", "embodied_navigation", "scene_grounding")
 )
