@@ -3,10 +3,13 @@ import json
 from pathlib import Path
 
 import pytest
+import torch
 from accelerate.commands.config.config_args import load_config_from_file
 
 from cabot_training import cli, load_recipe
+from cabot_training.precision import choose_precision
 from cabot_training.recipe import shipped_recipes
+from cabot_training.recipe_yaml import parse_yaml
 from datasets_etcap.errors import InputError
 
 ROWS = {  # region attention, trajectory attention, action history, the historical vision encoder
@@ -19,6 +22,11 @@ ROWS = {  # region attention, trajectory attention, action history, the historic
     "table4_vision_history": ("all_views", True, False, True),
     "table4_full": ("all_views", True, True, True),
 }
+
+
+def nested_aliases(shape):
+    levels = [f"k{n + 1}: &k{n + 1} " + shape.format(", ".join([f"*k{n}"] * 8)) for n in range(8)]
+    return "\n".join(["k0: &k0 {steps: 1}", *levels]).encode()
 
 
 def test_the_paper_recipe_has_the_papers_settings():
@@ -85,7 +93,7 @@ def test_overrides_and_extends_change_only_what_they_name(tmp_path):
     assert recipe.data == str(Path.home() / "x")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_recipe_saved_on_windows_reads_the_same(tmp_path, encoding):
     (tmp_path / "mine.yaml").write_text("extends: tiny\noutput: café\n", encoding, newline="\r\n")
     assert load_recipe(tmp_path / "mine.yaml") == load_recipe("tiny", ["output=café"])
@@ -127,15 +135,113 @@ def test_a_bad_override_is_refused(override, complaint):
         (b"seed: 1\nseed: 2\n", "line 2: 'seed' is given twice"),
         (b"navigator:\n\tsteps: 2\n", "line 2: "),
         (b"extends: mine.yaml\n", "extends itself"),
-        (b"output: caf\xe9\n", "not UTF-8"),
+        ("output: café".encode("utf-16")[:-1], "is not valid text"),
+        (b"seed: 1\noutput: runs/a_long_enough_name_to_be_text\x00\n", "line 2: YAML does not allow"),
+        (b"extends:\n", "extends must name one recipe"),
+        (b"seed: 1:30\n", "seed must be a whole number from 0, not '1:30'"),
+        (b"seed: " + b"9" * 5000, "seed must be a whole number from 0, not '999"),
+        (b"seed: !!int ten\n", "does not fit its !! tag"),
+        (b"output: !!binary aGk=\n", "line 1: a recipe has no use for the tag"),
+        (b"model: &loop {navigator: *loop}\n", "holds itself"),
+        (b"run: " + b"[" * 2000, "nested more than 20 deep"),
+        (nested_aliases("[{}]"), "aliases expand to more than 200,000"),
+        (nested_aliases("{{<<: [{}]}}"), "aliases expand to more than 200,000"),
+        (b"run: [&a " + b"x" * 50_000 + b", *a" * 9000 + b"]", "aliases expand to more than 200,000"),
+        (b"finder: [" + b"1, " * 1000 + b"]", "finder must be a mapping"),
         (b"#" * 100_001, "at most 100,000 bytes"),
     ],
-    ids=range(6),
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_file_is_named(tmp_path, content, complaint):
     (tmp_path / "mine.yaml").write_bytes(content)
-    with pytest.raises(InputError, match=f"mine.yaml: .*{complaint}"):
+    with pytest.raises(InputError, match=f"mine.yaml: .*{complaint}") as refusal:
         load_recipe(tmp_path / "mine.yaml")
+    assert len(str(refusal.value)) < len(str(tmp_path)) + 200
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        *[("010", 10), ("089", 89), ("-007", -7), ("0o10", 8), ("0x10", 16), ("4_000", 4000)],
+        *[("1e-4", 0.0001), (".5e1", 5.0), ("-.5", -0.5), ("01.50", 1.5), ("True", True), ("~", None)],
+        *[(text, text) for text in ("1:30", "1:30.5", "2025-01-31", "2025-13-45", "no", "ON", "=", "0,5")],
+    ],
+)
+def test_plain_values_are_those_of_yaml_1_2(text, value):
+    found = parse_yaml(f"key: {text}", "mine.yaml")["key"]
+    assert (found, type(found)) == (value, type(value))
+
+
+def test_words_and_numbers_mean_what_their_key_wants(tmp_path):
+    (tmp_path / "mine.yaml").write_text(
+        "extends: paper\nseed: 012\noutput: 2025-01-31\ncache: on\nmixed_precision: off\n"
+        "navigator: {steps: '0100'}\nmodel: {navigator: {action_history: no}, detector: {auxiliary_loss: Yes}}\n"
+    )
+    recipe = load_recipe(tmp_path / "mine.yaml", ["workers=010", "data=runs/take #2"])
+    assert (recipe.seed, recipe.navigator.steps, recipe.workers) == (12, 100, 10)
+    assert (recipe.output, recipe.cache, recipe.data) == ("2025-01-31", "on", "runs/take #2")
+    assert recipe.mixed_precision == "no"
+    assert recipe.model_config().navigator_config.action_history is False
+    assert recipe.model["detector"]["auxiliary_loss"] is True
+
+
+@pytest.mark.parametrize(
+    "section",
+    ["finder:\n  # steps: 3", "model:", "model:\n  navigator:", "model:\n navigator:\n  resnet_config:"],
+)
+def test_an_empty_section_changes_nothing(tmp_path, section):
+    (tmp_path / "base.yaml").write_text(
+        "extends: tiny\nmodel: {navigator: {resnet_config: {hidden_act: gelu}}}"
+    )
+    (tmp_path / "mine.yaml").write_text(f"extends: base.yaml\n{section}\n")
+    assert load_recipe(tmp_path / "mine.yaml") == load_recipe(tmp_path / "base.yaml")
+
+
+def test_an_empty_value_still_clears_its_key(tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: tiny\ntrackers:\nfinder:\n  steps:\n")
+    recipe = load_recipe(tmp_path / "mine.yaml")
+    assert (recipe.trackers, recipe.finder.steps, recipe.captioner.steps) == ([], None, 10)
+
+
+def test_a_merged_mapping_can_be_merged_again():
+    values = parse_yaml("a: &a {x: 1, y: 1}\nb: {c: &c {<<: *a, x: 2}}\nd: {<<: *c, y: 3}\n", "mine.yaml")
+    assert (values["b"]["c"], values["d"]) == ({"x": 2, "y": 1}, {"x": 2, "y": 3})
+
+
+@pytest.mark.parametrize(
+    ("of_launcher", "of_recipe", "chosen", "is_reported"),
+    [
+        ("bf16", "no", "bf16", True),
+        ("bf16", "fp16", "bf16", True),
+        ("bf16", "auto", "bf16", False),
+        ("no", "bf16", "bf16", True),
+        ("no", "no", "no", False),
+        ("", "bf16", "bf16", False),
+    ],
+)
+def test_the_launchers_precision_is_used_or_reported(
+    monkeypatch, caplog, of_launcher, of_recipe, chosen, is_reported
+):
+    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", of_launcher)
+    assert choose_precision(of_recipe, torch.device("cpu")) == chosen
+    assert ("the launcher's mixed precision" in caplog.text) == is_reported
+
+
+@pytest.mark.parametrize(
+    ("of_launcher", "overrides", "complaint"),
+    [
+        ("fp16", [], "the launcher's --mixed_precision fp16 needs a GPU"),
+        ("fp8", [], "the launcher's --mixed_precision must be no, bf16 or fp16"),
+        ("bf16", ["mixed_precision=fp16"], "mixed_precision=fp16 needs a GPU"),
+    ],
+)
+def test_the_command_obeys_an_override_and_then_the_launcher(
+    monkeypatch, capsys, tmp_path, of_launcher, overrides, complaint
+):
+    monkeypatch.setenv("ACCELERATE_USE_CPU", "true")
+    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", of_launcher)
+    assert cli.main(["tiny", f"output={tmp_path}", *overrides]) == 1
+    assert capsys.readouterr().err.startswith(f"cabot-train: {complaint}")
 
 
 def test_the_tiny_recipe_trains_every_compact_stage(data, tmp_path, capsys):

@@ -1,6 +1,7 @@
 """The `cabot-train` command."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -41,11 +42,14 @@ def _train(name: str, overrides: Sequence[str]) -> Output:
     from accelerate import PartialState
     from transformers.utils import logging
 
+    from cabot_training.precision import LAUNCHER_PRECISION
     from cabot_training.recipe import load_recipe
     from cabot_training.run import train
 
     logging.disable_progress_bar()
     recipe = load_recipe(name, overrides)
+    if any(override.partition("=")[0].strip() == "mixed_precision" for override in overrides):
+        os.environ.pop(LAUNCHER_PRECISION, None)  # which may only be a default in Accelerate's own config
     stages, model = train(recipe)
     state = PartialState()
     state.destroy_process_group()

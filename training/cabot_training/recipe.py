@@ -3,24 +3,28 @@
 import dataclasses
 import difflib
 import math
-import re
 import types
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-import yaml
 from huggingface_hub.errors import StrictDataclassError
 from transformers import DetrConfig, PreTrainedConfig, ResNetConfig
 
+from cabot_training.recipe_yaml import (
+    MAX_RECIPE_BYTES as MAX_RECIPE_BYTES,
+    as_switch,
+    parse_override,
+    parse_yaml,
+    read_mapping,
+)
 from datasets_etcap.errors import InputError
 from explore_and_tell.resources import DEFAULT_DATA
 from modeling_cabot import CabotCaptionerConfig, CabotConfig, CabotNavigatorConfig
 
 StageName = Literal["detector", "finder", "crop_encoder", "captioner", "navigator", "on_policy"]
 STAGE_NAMES: tuple[StageName, ...] = get_args(StageName)
-MAX_RECIPE_BYTES = 100_000
 
 _PACKAGE = Path(__file__).resolve().parent
 RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parent / "recipes"
@@ -99,7 +103,7 @@ def load_recipe(name: str | Path, overrides: Sequence[str] = ()) -> Recipe:
         key, equals, text = override.partition("=")
         if not equals:
             raise InputError(f"{override!r}: an override is key=value, such as captioner.epochs=2")
-        value = _parse(text, repr(override))
+        value = parse_override(text, repr(override))
         for part in reversed(key.strip().split(".")):
             value = {part: value}
         values = _merged(values, value)
@@ -129,42 +133,27 @@ def _locate(name: str, folder: Path) -> Path:
 def _read(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
     if path in heirs:
         raise InputError(f"{path}: extends itself")
-    if path.stat().st_size > MAX_RECIPE_BYTES:
-        raise InputError(f"{path}: a recipe is at most {MAX_RECIPE_BYTES:,} bytes")
-    values = _parse(path.read_bytes(), str(path))
-    if not isinstance(values, dict):
-        raise InputError(f"{path}: a recipe is a YAML mapping of keys to values")
+    values = read_mapping(path)
+    _fill_empty_sections(values)
     if "extends" not in values:
         return values
-    return _merged(_read(_locate(str(values.pop("extends")), path.parent), (*heirs, path)), values)
+    parent = values.pop("extends")
+    if parent is None or isinstance(parent, (list, dict)):
+        raise InputError(f"{path}: extends must name one recipe, not {parent!r:.60}")
+    return _merged(_read(_locate(str(parent), path.parent), (*heirs, path)), values)
 
 
-class _Loader(yaml.SafeLoader):
-    """YAML 1.2's numbers, so that 1e-4 is not text, and no key given twice."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
-        names = [str(key.value) for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
-            if names[index] in names[:index]:
-                raise yaml.MarkedYAMLError(
-                    problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
-                )
-        return super().construct_mapping(node, deep)
-
-
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
-)
-
-
-def _parse(text: str | bytes, source: str) -> Any:
-    try:
-        return yaml.load(text, _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{source}: {line}{error.problem}") from error
-    except yaml.YAMLError as error:
-        raise InputError(f"{source}: not UTF-8 or UTF-16 text") from error
+def _fill_empty_sections(values: dict[str, Any]) -> None:
+    """A section whose keys are all commented out changes nothing, though YAML reads it as null."""
+    for key, kind in get_type_hints(Recipe).items():
+        if key in values and values[key] is None and (key == "model" or dataclasses.is_dataclass(kind)):
+            values[key] = {}
+    if isinstance(model := values.get("model"), dict):
+        model.update({part: {} for part in model if model[part] is None})
+        for config in model.values():
+            if isinstance(config, dict):
+                for key in [key for key in config if config[key] is None and str(key).endswith("_config")]:
+                    del config[key]
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -174,11 +163,11 @@ def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 def _check_keys(values: Any, known: Collection[str], prefix: str) -> None:
     if not isinstance(values, dict):
-        raise ValueError(f"{prefix.rstrip('.')} must be a mapping of keys to values, not {values!r}")
+        raise ValueError(f"{prefix.rstrip('.')} must be a mapping of keys to values, not {values!r:.60}")
     for key in values:
         if key not in known:
             (nearest,) = difflib.get_close_matches(str(key), known, n=1, cutoff=0)
-            raise ValueError(f"unknown key '{prefix}{key}'; did you mean '{prefix}{nearest}'?")
+            raise ValueError(f"unknown key '{prefix}{key!s:.60}'; did you mean '{prefix}{nearest}'?")
 
 
 def _build(kind: Any, values: Any, prefix: str) -> Any:
@@ -199,20 +188,20 @@ def _checked(kind: Any, value: Any, key: str) -> Any:
         items = value if isinstance(value, list) else [] if value is None else [value]
         return [_checked(arguments[0], item, key) for item in items]
     if origin is Literal:
-        value = "no" if value is False else value  # YAML reads a bare `no` as false
+        value = "no" if "no" in arguments and as_switch(value) is False else value
         if value not in arguments:
-            raise ValueError(f"{key} must be one of {', '.join(arguments)}, not {value!r}")
+            raise ValueError(f"{key} must be one of {', '.join(arguments)}, not {value!r:.60}")
     elif kind in (int, float):
-        value = _parse(value, key) if isinstance(value, str) else value  # a number in quotes
+        value = parse_yaml(value, key) if isinstance(value, str) else value  # a number in quotes
         is_number = type(value) in (int, kind) and math.isfinite(value)
         may_be_zero = key.rpartition(".")[2] in _MAY_BE_ZERO
         if not is_number or value < 0 or (value == 0 and not may_be_zero):
             number = "whole number" if kind is int else "number"
             raise ValueError(
-                f"{key} must be a {number} {'from' if may_be_zero else 'above'} 0, not {value!r}"
+                f"{key} must be a {number} {'from' if may_be_zero else 'above'} 0, not {value!r:.60}"
             )
     elif kind is str and not isinstance(value, str):
-        raise ValueError(f"{key} must be text, not {value!r}; put it in quotes")
+        raise ValueError(f"{key} must be text, not {value!r:.60}; put it in quotes")
     elif kind is str and value.startswith("~"):
         return str(Path(value).expanduser())
     return value
@@ -233,6 +222,8 @@ def _check_config(kind: type[PreTrainedConfig], values: Any, prefix: str) -> Non
     # transformers would keep a misspelt field without a word.
     defaults: dict[str, Any] = {item.name: item.default for item in dataclasses.fields(kind)}
     _check_keys(values, defaults, prefix)
+    switches = {item.name for item in dataclasses.fields(kind) if bool in (item.type, *get_args(item.type))}
+    values.update({key: as_switch(values[key]) for key in switches & values.keys()})
     for key, value in values.items():
         expected = type(defaults[key])
         if key in kind.sub_configs:
@@ -240,4 +231,4 @@ def _check_config(kind: type[PreTrainedConfig], values: Any, prefix: str) -> Non
             _check_config(inner, value, f"{prefix}{key}.")
         elif expected in _YAML_TYPES and type(value) not in _YAML_TYPES[expected]:
             example = list(defaults[key]) if expected is tuple else defaults[key]
-            raise ValueError(f"{prefix}{key} must be a value such as {example!r}, not {value!r}")
+            raise ValueError(f"{prefix}{key} must be a value such as {example!r}, not {value!r:.60}")

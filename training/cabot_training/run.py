@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from cabot_training.checkpoints import Progress
 from cabot_training.loop import Trainer
-from cabot_training.optimizers import has_fast_bf16
+from cabot_training.precision import choose_precision
 from cabot_training.recipe import Recipe, StageName
 from cabot_training.release import assemble
 from cabot_training.reuse import with_reused_stages
@@ -27,14 +27,8 @@ def make_accelerator(recipe: Recipe) -> Accelerator:
     if missing := [name for name in recipe.trackers if name not in available]:
         raise InputError(f"trackers: {missing[0]!r} is not among those installed: {', '.join(available)}")
     # `Accelerator` reads this flag and `PartialState` does not, though the first to be made decides for both.
-    device, precision = (
-        PartialState(cpu=parse_flag_from_env("ACCELERATE_USE_CPU")).device,
-        recipe.mixed_precision,
-    )
-    if precision == "fp16" and device.type == "cpu":
-        raise InputError("mixed_precision=fp16 needs a GPU; on a CPU use bf16, auto or no")
-    if precision == "auto":
-        precision = "bf16" if has_fast_bf16(device) else "no"
+    device = PartialState(cpu=parse_flag_from_env("ACCELERATE_USE_CPU")).device
+    precision = choose_precision(recipe.mixed_precision, device)
     accelerator = Accelerator(
         mixed_precision=precision, log_with=recipe.trackers or None, project_dir=recipe.output
     )
