@@ -12,11 +12,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from transformers import PreTrainedModel
 
-from datasets_etcap.errors import InputError, check_format_version
+from datasets_etcap.errors import InputError, check_format_version, first_line
 from datasets_etcap.files import atomic_path
 
 FORMAT_VERSION = 1
 WEIGHTS = "model.safetensors"
+_START_AGAIN = "give another `output`, or delete that folder to start again"
 
 
 @dataclass
@@ -41,6 +42,26 @@ def save_model(folder: Path, model: PreTrainedModel, processor: Any, **options: 
             shutil.copymode(path.with_name("config.json"), path)
         for path in sorted(Path(scratch).iterdir(), key=lambda path: path.name == WEIGHTS):
             path.replace(folder / path.name)
+
+
+def check_saved_model(folder: Path) -> None:
+    """Name the file that is missing or cut short, for which `from_pretrained` would give a traceback."""
+    # Without its file, transformers would make up an empty tokenizer.
+    tokenizer = ["tokenizer.json"] if (folder / "tokenizer_config.json").exists() else []
+    for name in (WEIGHTS, "config.json", *tokenizer):
+        if not (folder / name).is_file():
+            raise InputError(f"{folder / name}: is missing, so this is not a whole checkpoint")
+    for path in sorted(folder.glob("[!.]*.safetensors")):
+        try:
+            safe_open(path, "numpy")
+        except SafetensorError as error:
+            raise InputError(f"{path}: the weights are damaged ({first_line(error)})") from error
+    # The model's card is written from the stage's progress, after all the training is done.
+    for path in [*sorted(folder.glob("[!.]*.json")), *folder.parent.glob("progress.json")]:
+        try:
+            json.loads(path.read_bytes())
+        except ValueError as error:
+            raise InputError(f"{path}: not valid JSON ({error})") from error
 
 
 def save_state(
@@ -70,14 +91,13 @@ def load_state(
             record = json.loads(file.metadata()["progress"])
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path}: not a readable training state ({error})") from error
+        raise InputError(f"{path}: not a readable training state ({error}); {_START_AGAIN}") from error
     check_format_version(record.pop("format_version", None), FORMAT_VERSION, str(path))
     progress = Progress(**record)
     for key, before in progress.settings.items():
         if settings.get(key) != before:
             raise InputError(
-                f"{path}: this run began with {key}={before!r}, not {settings.get(key)!r}; "
-                "give another `output`, or delete that folder to start again"
+                f"{path}: this run began with {key}={before!r}, not {settings.get(key)!r}; {_START_AGAIN}"
             )
 
     weights, states = {}, [optimizer.state_dict() for optimizer in optimizers]
@@ -88,7 +108,10 @@ def load_state(
         else:
             index, _, name = name.partition("/")
             states[int(owner)]["state"].setdefault(int(index), {})[name] = tensor
-    model.load_state_dict(weights)
+    try:
+        model.load_state_dict(weights)
+    except RuntimeError as error:
+        raise InputError(f"{path}: its weights do not fit the recipe's model; {_START_AGAIN}") from error
     for optimizer, state in zip(optimizers, states, strict=True):
         optimizer.load_state_dict(state)
     return progress

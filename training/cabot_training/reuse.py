@@ -5,8 +5,8 @@ from pathlib import Path
 
 from accelerate import PartialState
 
-from cabot_training.checkpoints import WEIGHTS, save_model
-from cabot_training.recipe import Recipe
+from cabot_training.checkpoints import WEIGHTS, check_saved_model, save_model
+from cabot_training.recipe import STAGE_NAMES, Recipe
 from datasets_etcap.digests import files_digest
 from datasets_etcap.errors import InputError
 from explore_and_tell.checkpoint import load_cabot
@@ -16,7 +16,16 @@ SHIPPED = "shipped"
 
 
 def with_reused_stages(recipe: Recipe) -> Recipe:
-    """The recipe, with a `reuse` that is laid out as a run's output is."""
+    """The recipe, with a `reuse` that is laid out as a run's output is. A damaged stage is refused at once."""
+    recipe = _with_reuse_as_a_run(recipe)
+    for stage in STAGE_NAMES:
+        # What this run trains for itself is never read from `reuse`.
+        if folder := (replace(recipe, reuse=None) if stage in recipe.run else recipe).trained(stage):
+            check_saved_model(folder)
+    return recipe
+
+
+def _with_reuse_as_a_run(recipe: Recipe) -> Recipe:
     if recipe.reuse is None:
         return recipe
     source = DEFAULT_MODEL if recipe.reuse == SHIPPED else Path(recipe.reuse)
@@ -29,10 +38,19 @@ def with_reused_stages(recipe: Recipe) -> Recipe:
     key = files_digest([source / WEIGHTS, *source.glob("*.json")])[:16]
     folder = Path(recipe.cache) / f"stages-{key}"
     with PartialState().main_process_first():
-        # The navigator is saved last, so it marks the folder as whole.
-        if not (folder / "on_policy" / "best" / WEIGHTS).is_file():
+        if not _is_whole(folder):
             _take_apart(source, folder)
     return replace(recipe, reuse=str(folder))
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        # The navigator is saved last, so it is missing after an interruption.
+        for saved in {folder / "on_policy" / "best", *folder.glob("*/best")}:
+            check_saved_model(saved)
+    except InputError:
+        return False
+    return True
 
 
 def _take_apart(source: Path, folder: Path) -> None:

@@ -11,6 +11,7 @@ from accelerate import PartialState
 from tqdm import tqdm
 
 from datasets_etcap.digests import short_digest
+from datasets_etcap.errors import InputError, first_line
 from datasets_etcap.files import atomic_path
 from datasets_etcap.parallel import ordered_map
 
@@ -54,7 +55,9 @@ class Shards:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._paths = list(paths)
         self._open: dict[int, Arrays] = {}
-        lengths = (len(np.load(next(path.glob("*.npy")), mmap_mode="r")) for path in paths)
+        self._names = sorted({file.stem for path in paths for file in path.glob("[!.]*.npy")})
+        # Every array is opened now, so that a damaged one stops the run before it has trained.
+        lengths = (len(self._arrays(path)[self._names[0]]) for path in paths)
         self._starts = [0, *itertools.accumulate(lengths)]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -66,11 +69,22 @@ class Shards:
     def __getitem__(self, index: int) -> Arrays:
         shard = bisect.bisect_right(self._starts, index) - 1
         if shard not in self._open:
-            self._open[shard] = {
-                path.stem: np.load(path, mmap_mode="r") for path in self._paths[shard].glob("*.npy")
-            }
+            self._open[shard] = self._arrays(self._paths[shard])
         return {name: array[index - self._starts[shard]] for name, array in self._open[shard].items()}
 
     def stack(self, indices: Sequence[int]) -> Arrays:
         rows = [self[index] for index in indices]
         return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
+
+    def _arrays(self, shard: Path) -> Arrays:
+        advice = f"delete the folder {shard}, and the same command makes it again"
+        if not self._names:
+            raise InputError(f"{shard}: this cache is empty; {advice}")
+        arrays = {}
+        for name in self._names:
+            path = shard / f"{name}.npy"
+            try:
+                arrays[name] = np.lib.format.open_memmap(path, "r")
+            except (FileNotFoundError, ValueError) as error:
+                raise InputError(f"{path}: this cache is damaged ({first_line(error)}); {advice}") from error
+        return arrays
