@@ -83,15 +83,22 @@ _COLOUR_SYNONYMS = {
 }
 
 _PAIRS = frozenset({"scissors", "glasses", "sunglasses", "pliers", "headphones", "binoculars", "trousers"})
+# The writers use these for where things are, so an object cannot be called just that.
+_PLACES = frozenset({"floor", "ground", "scene", "top", "middle", "centre", "edge"})
 _IRREGULAR_PLURALS = {"knife": "knives", "mouse": "mice", "aircraft": "aircraft", "bookshelf": "bookshelves"}
 
 
 def vocabulary(other_categories: Iterable[str] = ()) -> dict[str, Any]:
-    """Every name of each category and colour, as plain JSON. Users' own categories may be added."""
-    categories = {}
-    for name in [*CATEGORIES, *sorted(set(other_categories) - set(CATEGORIES))]:
-        others = _OTHER_NAMES[name].split(", ") if name in CATEGORIES else [_spoken(name)]
-        categories[name] = {"names": list(dict.fromkeys([*nouns(name), *others])), "small": is_small(name)}
+    """Every name of each category and colour, as plain JSON. A user's own category wins its name from ours."""
+    own = {name: [_spoken(name)] for name in sorted(set(other_categories) - set(CATEGORIES))}
+    taken = {_spoken(name) for name in own}
+    ours = {
+        name: [each for each in _OTHER_NAMES[name].split(", ") if each not in taken] for name in CATEGORIES
+    }
+    categories = {
+        name: {"names": list(dict.fromkeys([*nouns(name), *others])), "small": is_small(name)}
+        for name, others in (ours | own).items()
+    }
     synonyms = {word: text.split(", ") for word, text in _COLOUR_SYNONYMS.items()}
     return {"categories": categories, "colours": {word: synonyms.get(word, []) for word in COLOURS}}
 
@@ -138,4 +145,7 @@ def with_article(phrase: str) -> str:
 
 
 def _spoken(category: str) -> str:
-    return " ".join(category.replace("_", " ").lower().split()) or "object"
+    name = " ".join(category.replace("_", " ").lower().split())
+    if not any(map(str.isalnum, name)):
+        return "object"
+    return f"{name} piece" if name in _PLACES else name

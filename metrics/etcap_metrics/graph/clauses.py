@@ -1,6 +1,9 @@
 """Read a sentence's phrases from left to right, and state what they say of which things."""
 
+from collections.abc import Collection
+
 from etcap_metrics.graph import lexicon
+from etcap_metrics.graph.antecedents import likelier_antecedents
 from etcap_metrics.graph.cursor import JOINS, NOMINALS, Cursor, is_finite
 from etcap_metrics.graph.discourse import Discourse, Entity
 from etcap_metrics.graph.morphology import as_verb, singular
@@ -12,13 +15,12 @@ _SUPPORTING = lexicon.words("on in on_top_of inside")
 _HOLDING = lexicon.words("have hold support contain carry bear")
 _PRESENTING = lexicon.words("see show depict find")
 _FRAMES = lexicon.words("image picture photo photograph scene view shot")
-_OF_FURNITURE = lexicon.words("under edge middle centre center corner end")  # "under it" is not under a mug
 
 
 class SentenceReader(Cursor):
     """The state of one sentence. A clause has subjects, and may be waiting for a relation's target."""
 
-    def __init__(self, discourse: Discourse, phrases: list[Phrase], categories: frozenset[str]) -> None:
+    def __init__(self, discourse: Discourse, phrases: list[Phrase], categories: Collection[str]) -> None:
         super().__init__(phrases)
         self.discourse, self.categories = discourse, categories
         self.subjects: list[Entity] = []
@@ -83,8 +85,10 @@ class SentenceReader(Cursor):
             )
             if parallel and preposition in ("on", "in"):  # "A mug is on the table. A bowl is on it too."
                 nearer.append(target)
-        furniture = not _OF_FURNITURE.isdisjoint(self.preposition.split())
-        return self.discourse.pronoun(pronoun, nearer, self.figure, furniture)
+        likelier = likelier_antecedents(
+            self.preposition, self.discourse, any(each not in self.figure for each in nearer)
+        )
+        return self.discourse.pronoun(pronoun, nearer, self.figure, *likelier)
 
     def _noun(self, phrase: Phrase) -> None:
         if not phrase.text and self.at(1).text == "of" and self.at(2).tag == "pron":
@@ -169,6 +173,8 @@ class SentenceReader(Cursor):
             self.fronted.append((self.preposition, self.last))
         elif self.preposition == "of" and self.figure and self.figure[0].head in lexicon.CONTAINERS:
             self.discourse.relate(self.last, "", "in", self.figure)
+            for each in self.last:
+                each.is_contents = not phrase.determiner and each.count == 1
         elif self.preposition == "of" and not self.verb:
             self.discourse.relate(self.last, "have", "", self.figure)
         elif not self.negated:
@@ -181,7 +187,9 @@ class SentenceReader(Cursor):
         kind = self.discourse.kind(phrase.text)
         if not phrase.text or kind == self.subjects[0].kind:
             self._describe(self.subjects, phrase.modifiers)
-        elif not (phrase.determiner or phrase.plural or kind in self.categories):
+        elif phrase.text.rpartition(" ")[2] in lexicon.COLOURS or not (
+            phrase.determiner or phrase.plural or kind in self.categories
+        ):
             self._describe(self.subjects, [*phrase.modifiers, phrase.text])
         elif not self.negated:
             self.subjects = self.last = self._resolve(phrase, as_target=False)

@@ -1,12 +1,13 @@
 """The things that a paragraph has introduced, and which of them a later phrase refers to."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from etcap_metrics.graph import lexicon
 from etcap_metrics.graph.morphology import singular
 from etcap_metrics.graph.phrases import Phrase
+from etcap_metrics.graph.world import World
 
 MEMORY = 64  # how many things a phrase can refer back over, which keeps the time linear
 
@@ -18,9 +19,12 @@ class Entity:
     noun: str  # singular
     kind: str  # the same for all synonyms
     count: int | None  # None for a plural with no number
+    written: str = ""  # the noun as the text first has it
+    determiner: str = ""  # of that phrase
     attributes: list[str] = field(default_factory=list)
     spans: list[tuple[int, int]] = field(default_factory=list)  # of every noun that names it
     owner: "Entity | None" = None  # what it was introduced as belonging to
+    is_contents: bool = False  # like the cereal in "a box of cereal"
     group: "Entity | None" = None  # "one is red" picks a member of an earlier "two mugs"
 
     @property
@@ -52,17 +56,16 @@ def _colours(attributes: list[str]) -> set[str]:
 
 
 class Discourse:
-    """Builds a scene graph, phrase by phrase. `kinds` maps nouns to what their synonyms share."""
+    """Builds a scene graph, phrase by phrase."""
 
-    def __init__(self, kinds: Mapping[str, str]) -> None:
+    def __init__(self, world: World) -> None:
         self.graph = SceneGraph()
         self.topic: list[Entity] = []  # what the previous clause was about
-        self._kinds = kinds
+        self._world = world
         self._recent: list[Entity] = []  # the latest first
 
     def kind(self, noun: str) -> str:
-        lemma = singular(noun)
-        return self._kinds.get(noun) or self._kinds.get(lemma, lemma)
+        return self._world.kind(noun)
 
     def relate(self, subjects: list[Entity], verb: str, preposition: str, targets: list[Entity]) -> None:
         self.graph.relations.extend(
@@ -73,9 +76,12 @@ class Discourse:
         )
 
     def pronoun(
-        self, text: str, nearer: list[Entity], excluded: list[Entity], furniture: bool = False
+        self, text: str, nearer: list[Entity], excluded: list[Entity], *likelier: Callable[[Entity], bool]
     ) -> list[Entity]:
-        """What a pronoun stands for: something `nearer`, else the topic, else the latest thing that fits."""
+        """What a pronoun stands for: something `nearer`, else the topic, else the latest thing that fits.
+
+        "It" is the first of these to pass the earliest test of `likelier` that any does.
+        """
         if text in lexicon.ONLOOKERS:
             return []
         candidates = [each for each in (*nearer, *self.topic, *self._recent) if each not in excluded]
@@ -91,8 +97,7 @@ class Discourse:
             for each in candidates
             if each.count == 1 and each.head not in lexicon.PEOPLE and each.head not in lexicon.FLOORS
         ]
-        supports = [each for each in things if each.head in lexicon.FURNITURE] if furniture else []
-        return (supports or things)[:1]
+        return [*(each for test in likelier for each in filter(test, things)), *things][:1]
 
     def noun(self, phrase: Phrase, owner: Entity | None = None) -> list[Entity]:
         """What a noun phrase refers to: things already introduced, or else a new one."""
@@ -104,7 +109,7 @@ class Discourse:
         entities = self._earlier(phrase, noun, owner)
         if not entities:
             count = phrase.count or (None if phrase.plural else 1)
-            entities = [Entity(singular(noun), self.kind(noun), count, owner=owner)]
+            entities = [Entity(singular(noun), self.kind(noun), count, noun, phrase.determiner, owner=owner)]
             if group := self._group(phrase, entities[0]):
                 entities[0].group, entities[0].owner = group, group.owner
             self.graph.entities.extend(entities)
@@ -137,7 +142,7 @@ class Discourse:
             return []
         same = [each for each in self._recent if each.kind == kind]
         if not same and known:  # "the can" after "a trash can"
-            same = [each for each in self._recent if each.head == lemma]
+            same = [each for each in self._recent if each.head == lemma or self._may_be(each, noun)]
         if not same:
             return []
         if owner is not None:
@@ -155,6 +160,11 @@ class Discourse:
             return single[1:2]
         wanted = set(phrase.modifiers)
         return sorted(single, key=lambda each: -len(wanted.intersection(each.attributes)))[:1]
+
+    def _may_be(self, entity: Entity, noun: str) -> bool:
+        """Whether "the gun" can be an earlier "a rifle", or the other way round."""
+        meanings = () if singular(noun) in lexicon.PARTS else self._world.meanings(noun)
+        return entity.owner is None and any(each in meanings for each in self._world.meanings(entity.written))
 
     def _group(self, phrase: Phrase, entity: Entity) -> Entity | None:
         """The earlier plural that a new singular is one of, if it has a member to spare."""

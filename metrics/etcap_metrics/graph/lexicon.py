@@ -53,6 +53,9 @@ PREPOSITIONS = words("""on in at by with without of to from for under over above
     inside_of outside_of away_from far_from far_away_from apart_from across_from up_to up_against ahead_of
     not_far_from not_far_away_from a_long_way_from some_way_from some_distance_from at_a_distance_from
     distant_from in_between side_by_side side_by_side_with full_of on_to close_together far_apart""")
+FUNCTION_WORDS = frozenset(NUMBERS).union(
+    DEFINITE, INDEFINITE, NEGATIVE, POSSESSIVE, PERSONAL, ONLOOKERS, BE, CONJUNCTIONS, IGNORED, PREPOSITIONS
+)
 # These can stand with no noun: "a shoe lies underneath".
 DANGLING = words("inside underneath beneath below nearby close_by alongside beside above atop within")
 MUTUAL = {"side by side": "next to", "close together": "near", "far apart": "far from"}
@@ -127,7 +130,8 @@ SINGULARS = usual_forms("""man=men woman=women child=children person=people foot
     gentleman=gentlemen policeman=policemen fireman=firemen minibus=minibuses canvas=canvases""")
 NOT_PLURAL = words("lens canvas gas series species christmas news rhinoceros")
 # Plural in form, but one thing.
-PAIRED = words("headphones earphones earbuds legos glasses sunglasses goggles pants jeans shorts scissors")
+PAIRED = words("""headphones earphones earbuds legos glasses sunglasses goggles pants jeans shorts scissors pliers
+    binoculars trousers tongs tweezers shears spectacles eyeglasses""")
 
 PEOPLE = words("""man woman person boy girl child kid guy lady player baby skier surfer rider batter catcher
     skateboarder snowboarder worker officer toddler gentleman chef umpire""")

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from etcap_metrics.graph import lexicon
 from etcap_metrics.graph.morphology import singular
 from etcap_metrics.graph.tagging import Word
+from etcap_metrics.graph.world import World
 
 _IN_NOUN_PHRASE = ("det", "num", "adj", "noun")
 _STAND_INS = lexicon.words("one ones other others another both each first second third")
 _STAND_IN_HEADS = lexicon.words("toy model replica miniature")  # "a car model" is a car
+_PORTIONS = lexicon.words("loaf roll head ear bar slice piece stick cob wedge")
 _ALSO_NOUNS = lexicon.words("light glass orange paper stone brick wood top back front bottom square cream")
 
 
@@ -34,7 +36,7 @@ class Phrase:
         return singular(head) != head and head not in lexicon.PAIRED and self.determiner not in ("a", "an")
 
 
-def phrases(words: list[Word], names: frozenset[str]) -> list[Phrase]:
+def phrases(words: list[Word], world: World) -> list[Phrase]:
     words = [word for word in words if word.tag != "skip"]
     found: list[Phrase] = []
     index = 0
@@ -42,7 +44,7 @@ def phrases(words: list[Word], names: frozenset[str]) -> list[Phrase]:
         word = words[index]
         if word.tag in _IN_NOUN_PHRASE:
             end = _noun_phrase_end(words, index)
-            _add_noun_phrase(found, _noun_phrase(words[index:end], names))
+            _add_noun_phrase(found, _noun_phrase(words[index:end], world), world)
             index = end
             continue
         if word.tag == "prep" and (region := _region(words, index)):
@@ -79,11 +81,14 @@ def _noun_phrase_end(words: list[Word], start: int) -> int:
     return index
 
 
-def _noun_phrase(words: list[Word], names: frozenset[str]) -> Phrase:
+def _noun_phrase(words: list[Word], world: World) -> Phrase:
     last = words[-1]
     phrase = Phrase("noun", "", last.start, last.end)
     content: list[Word] = []
     for word in words:
+        if word.tag == "noun" and word.text in world.names:
+            content.append(word)
+            continue
         phrase.further = (
             phrase.further or word.text in lexicon.FURTHER or word.text.endswith(("another", " more"))
         )
@@ -93,18 +98,23 @@ def _noun_phrase(words: list[Word], names: frozenset[str]) -> Phrase:
             phrase.count = lexicon.NUMBERS.get(word.text) or int(word.text)
         elif word.tag in ("adj", "noun") and word.text not in lexicon.FURTHER and word.text not in _STAND_INS:
             previous = content[-1] if content else None
-            if previous and word.start - previous.end == 1 and _is_shade(previous.text, word.text):
+            if (
+                previous
+                and word.tag == "adj"
+                and word.start - previous.end == 1
+                and _is_shade(previous.text, word.text)
+            ):
                 content[-1] = Word(f"{previous.text} {word.text}", "adj", previous.start, word.end)
             else:
                 content.append(word)
     if last.text in ("ones", "others", "both"):
         phrase.count = phrase.count or 2
-    if content and last.text not in _STAND_INS:
+    if content and (last.text not in _STAND_INS or last is content[-1]):
         bare = not phrase.determiner and phrase.count is None
         if content[-1].tag == "adj" and bare and not any(word.tag == "noun" for word in content):
             phrase.tag, phrase.text = "adj", content[-1].text
         else:
-            _take_head(phrase, content, names)
+            _take_head(phrase, content, world)
     elif last.text == "her":
         phrase.tag, phrase.text, phrase.determiner = "pron", "she", ""
     phrase.modifiers = [word.text for word in content]
@@ -117,12 +127,14 @@ def _is_shade(first: str, second: str) -> bool:
     return second in lexicon.COLOURS and (first in lexicon.SHADES or first in lexicon.COLOURS)
 
 
-def _take_head(phrase: Phrase, content: list[Word], names: frozenset[str]) -> None:
+def _take_head(phrase: Phrase, content: list[Word], world: World) -> None:
     head = content.pop()
     before = content[-1] if content and content[-1].tag == "noun" else None
-    if before and singular(head.text) in _STAND_IN_HEADS and before.text in names:
+    stands_in = singular(head.text) in _STAND_IN_HEADS
+    if before and stands_in and (before.text in world.compounds or world.is_object(before.text)):
         head = Word(before.text + "s" * head.text.endswith("s"), "noun", content.pop().start, head.end)
-    elif before and singular(head.text) in lexicon.PARTS:  # "the table top" is the table's top
+    elif before and singular(head.text) in lexicon.PARTS and (before.text in world.names or not world.names):
+        # "The table top" is the table's top, but "a shutter button" brings no shutter into the scene.
         content.pop()
         phrase.owner = Phrase("noun", singular(before.text), before.start, before.end, "the")
     phrase.text, phrase.start, phrase.end = head.text, head.start, head.end
@@ -132,7 +144,7 @@ def _pronoun(possessive: str) -> Phrase:
     return Phrase("pron", {"its": "it", "his": "he", "her": "she", "their": "they"}.get(possessive, "i"))
 
 
-def _add_noun_phrase(found: list[Phrase], phrase: Phrase) -> None:
+def _add_noun_phrase(found: list[Phrase], phrase: Phrase, world: World) -> None:
     """Append a phrase, folding in an owner ("the dog's") or a quantity ("a pair of") that precedes it."""
     if len(found) >= 2 and found[-2].tag == "noun":
         before, link = found[-2:]
@@ -147,6 +159,11 @@ def _add_noun_phrase(found: list[Phrase], phrase: Phrase) -> None:
             phrase.tag = "noun"
             if phrase.modifiers[-1:] == [phrase.text]:
                 phrase.modifiers.pop()
+        elif link.text == "of" and _is_portion(before, phrase, world):
+            del found[-2:]
+            phrase.determiner, phrase.count = before.determiner, before.count or (2 if before.plural else 1)
+            phrase.further = before.further
+            phrase.modifiers[:0] = before.modifiers
         elif link.text == "of" and (not before.text or singular(before.text) in lexicon.COLLECTIVES):
             del found[-2:]
             if not before.text and before.count == 1:  # "one of the mugs"
@@ -162,6 +179,15 @@ def _add_noun_phrase(found: list[Phrase], phrase: Phrase) -> None:
                 if singular(before.text) in ("pair", "set"):
                     phrase.modifiers[:0] = before.modifiers
     found.append(phrase)
+
+
+def _is_portion(before: Phrase, phrase: Phrase, world: World) -> bool:
+    """Whether these are "two loaves" and "bread", which make two objects."""
+    if phrase.determiner or phrase.count is not None or not world.is_object(phrase.text):
+        return False
+    if phrase.plural:  # "a set of grapes"; a category would list that as its name
+        return singular(before.text) in ("set", "bunch") and not world.meanings(phrase.text)
+    return singular(before.text) in _PORTIONS
 
 
 def _region(words: list[Word], start: int) -> tuple[list[Phrase], int] | None:

@@ -1,17 +1,15 @@
 """Split a paragraph into sentences of tagged words, with fixed phrases and names joined into one word."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 from etcap_metrics.graph import lexicon
 from etcap_metrics.graph.morphology import as_verb, singular
+from etcap_metrics.graph.tokens import APOSTROPHE, TOKEN, token_spelling
+from etcap_metrics.graph.world import World
 
-_TOKEN = re.compile(
-    r"\d+\.\d+|\w+(?:-\w+)*(?:['\u2019]t\b)?|['\u2019`] ?(?:s|re)\b|[-.!?,;:&()\u2013\u2014]", re.I
-)
-_APOSTROPHE = re.compile(r"['\u2019`] ?")
 _SENTENCE_ENDS = lexicon.words(". ! ?")
 _CLOSED_CLASSES = {
     "skip": lexicon.IGNORED,
@@ -33,6 +31,7 @@ _TAGS = {word: tag for tag, members in _CLOSED_CLASSES.items() for word in membe
 _BEFORE_NOUN = ("det", "num", "adj", "'s")
 _NOMINAL = ("open", "adj", "noun")
 _ALSO_PRONOUNS = lexicon.words("one other another each both")
+_ADJECTIVAL_OBJECTS = lexicon.words("orange lime olive glass iron")
 _PHRASE_LENGTH = 8  # how far to look back for the start of a noun phrase
 _AFTER_MODAL = lexicon.words("be see also not find")
 
@@ -65,43 +64,80 @@ def _tag_alone(text: str) -> str:
 
 
 class Tagger:
-    """Tags text. `names` are nouns to recognise whole, beyond the bundled compounds."""
-
-    def __init__(self, names: Collection[str] = ()) -> None:
-        self.names = frozenset(names) | lexicon.COMPOUNDS
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._openings = {
+            spelled[:size] for spelled in world.spellings for size in range(1, len(spelled) + 1)
+        }
         self._longest: dict[str, int] = {}  # first word -> the most words in a phrase that it starts
-        for phrase in (*self.names, *_TAGS):
+        for phrase in (*world.compounds, *_TAGS):
             first, *rest = phrase.split()
             for start in (first, f"{first}s") if "of" in rest else (first,):
                 self._longest[start] = max(self._longest.get(start, 1), 1 + len(rest))
 
     def sentences(self, text: str) -> Iterator[list[Word]]:
         sentence: list[Word] = []
-        for match in _TOKEN.finditer(text):
-            token = match.group().lower()
-            if token in _SENTENCE_ENDS:
+        for word in self._words(text):
+            if word.text in _SENTENCE_ENDS:
                 yield self._tag(sentence)
                 sentence = []
-                continue
-            if not token.isalpha():
-                token = _APOSTROPHE.sub("'", token)
-                if token.endswith("n't"):
-                    stem, token = token.removesuffix("n't"), "not"
-                    sentence.append(Word(stem, _TAGS.get(stem, "skip"), *match.span()))
-                elif self._is_name(token.replace("-", " ")):
-                    token = token.replace("-", " ")
-            tag = _tag_alone(token)
-            if tag in ("adj", "skip") and token in self.names and token not in lexicon.COLOURS:
-                tag = "open"
-            sentence.append(Word(token, tag, *match.span()))
+            else:
+                sentence.append(word)
         if sentence:
             yield self._tag(sentence)
 
+    def _words(self, text: str) -> Iterator[Word]:
+        """Names are found first, because one may hold any punctuation: "no. 2 pencil"."""
+        tokens = list(TOKEN.finditer(text))
+        index = 0
+        while index < len(tokens):
+            name, end = self._name_at(tokens, index)
+            start, token = tokens[index].start(), name or tokens[index].group().lower()
+            if " " in name:
+                yield Word(name, "noun", start, tokens[end - 1].end())
+            else:
+                yield from self._token_words(token, start, tokens[end - 1].end())
+            index = end
+
+    def _name_at(self, tokens: list[re.Match[str]], start: int) -> tuple[str, int]:
+        """The longest name that starts at this token, or "", and the index after it."""
+        found = "", start + 1
+        spelled: tuple[str, ...] = ()
+        for index in range(start, len(tokens)):
+            spelled += token_spelling(tokens[index].group())
+            if spelled not in self._openings:
+                break
+            modal = spelled[-1] == "can" and index + 1 < len(tokens) and tokens[index + 1].group() == "be"
+            if spelled in self._world.spellings and not modal:  # "a tin can be seen"
+                found = self._world.spellings[spelled], index + 1
+        return found
+
+    def _token_words(self, token: str, start: int, end: int) -> Iterator[Word]:
+        if not token.isalpha():
+            token = APOSTROPHE.sub("'", token)
+            if token.endswith("n't"):
+                stem, token = token.removesuffix("n't"), "not"
+                yield Word(stem, _TAGS.get(stem, "skip"), start, end)
+            elif self._is_name(spaced := token.replace("-", " ")) or self._world.is_object(spaced):
+                token = spaced
+        tag = _tag_alone(token)
+        listed = token in _TAGS or token in lexicon.ADJECTIVES or token in lexicon.FURTHER
+        if tag in ("adj", "skip") and not listed and self._world.is_object(token):
+            tag = "open"  # only its ending said otherwise: "dolly", "jellyfish"
+        yield Word(token, tag, start, end)
+
     def _is_name(self, text: str) -> bool:
-        return text in self.names or singular(text) in self.names
+        return text in self._world.names or self._is_compound(text)
+
+    def _is_compound(self, text: str) -> bool:
+        return text in self._world.compounds or singular(text) in self._world.compounds
 
     def _tag(self, sentence: list[Word]) -> list[Word]:
-        words = [word for word in self._join_phrases(sentence) if word.tag != "skip"]
+        words = list(self._join_phrases(sentence))
+        for before, word, after in zip([_EDGE, *words], words, [*words[1:], _EDGE], strict=False):
+            if word.tag not in ("open", "noun") and self._is_used_as_noun(before, word, after):
+                word.tag = "noun"
+        words = [word for word in words if word.tag != "skip"]
         tagged: list[Word] = []
         for word, after in zip(words, [*words[1:], _EDGE], strict=False):
             before = tagged[-1] if tagged else _EDGE
@@ -115,6 +151,21 @@ class Tagger:
             tagged.append(word)
         return tagged
 
+    def _is_used_as_noun(self, before: Word, word: Word, after: Word) -> bool:
+        """Whether a word that is usually something else names an object here: "a red orange", "a red 747"."""
+        if word.text not in self._world.names and word.text not in _ADJECTIVAL_OBJECTS:
+            return False
+        if not self._world.is_object(word.text) or before.tag not in ("det", "adj"):
+            return False
+        if after.text in self._world.names and word.tag == "adj":
+            return False  # it describes that one
+        if before.tag == "adj" and before.text in lexicon.SHADES and word.text in lexicon.COLOURS:
+            return False  # "it is bright orange"
+        if after.tag in ("and", "comma"):  # "an orange and white mug"
+            return word.tag != "adj" or before.text in lexicon.COLOURS
+        lemma, form = as_verb(after.text) or ("", "")
+        return after.tag not in (*_NOMINAL, "num") or (lemma in lexicon.VERBS and form != "ing")
+
     def _join_phrases(self, words: list[Word]) -> Iterator[Word]:
         index = 0
         while index < len(words):
@@ -122,7 +173,7 @@ class Tagger:
             for size in range(min(self._longest.get(word.text, 1), len(words) - index), 1, -1):
                 last = words[index + size - 1]
                 text = " ".join([each.text for each in words[index : index + size]])
-                if text not in _TAGS and not self._is_name(text):
+                if text not in _TAGS and not self._is_compound(text):
                     continue
                 if last.text == "can" and index + size < len(words) and words[index + size].text == "be":
                     continue  # "a tin can be seen"
@@ -148,7 +199,10 @@ class Tagger:
         )
         lemma, form = as_verb(text) or ("", "")
         if form in ("ing", "ed"):
-            return "noun" if self._is_name(text) else _participle_tag(before, form, after, opener)
+            named = self._is_name(text) or (
+                before.tag == "adj" and self._world.is_object(text)
+            )  # "a duckling"
+            return "noun" if named else _participle_tag(before, form, after, opener)
         if before.tag in _BEFORE_NOUN and before.text not in _ALSO_PRONOUNS:
             return "noun"
         is_name = self._is_name(text)
@@ -161,14 +215,17 @@ class Tagger:
             return "noun"
         if after.tag == "det" or before.tag in ("pron", "rel", "not", "there") or form == "past":
             return "verb"
-        if after.tag in ("be", "have") or after.text == "of" or is_name:
+        if after.tag in ("be", "have") or after.text == "of":
+            return "noun"
+        if is_name and not (before.tag == "noun" and lemma in lexicon.POSTURES):
             return "noun"
         if before.tag != "noun":
             follows = before.tag in ("and", "comma", "prep", *_BEFORE_NOUN) and after is not _EDGE
             return "verb" if lemma in lexicon.VERBS and (follows or before.text == "to") else "noun"
-        plural = singular(before.text) != before.text
+        counted = before.text in self._world.names and opener.tag == "num" and opener.text != "one"
+        plural = counted or singular(before.text) != before.text
         coordinated = any(word.tag == "and" for word in tagged[-2 * _PHRASE_LENGTH :])
-        if lemma in lexicon.POSTURES and (plural or coordinated or text != "stand"):
+        if lemma in lexicon.POSTURES and (plural or coordinated or text != "stand" or after.tag == "num"):
             return "verb"
         if form == "s":
             return "verb" if lemma in lexicon.VERBS or after.tag in (*_NOMINAL, "num", "pron") else "noun"
@@ -180,6 +237,8 @@ class Tagger:
 def _participle_tag(before: Word, form: str, after: Word, opener: Word) -> str:
     if before.tag in ("det", "num", "'s"):
         return "adj" if after.tag in (*_NOMINAL, "comma", "and") else "noun"
+    if before.tag == "adj" and opener.tag in ("det", "num") and after.text == "of":
+        return "noun"  # "a red set of keys"
     starts_phrase = before.tag in ("adj", "prep", "edge", "verb", "have", "comma")
     if after.tag in _NOMINAL and (starts_phrase or form == "ed"):
         return "adj"

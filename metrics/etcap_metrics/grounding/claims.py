@@ -1,32 +1,24 @@
 """What a paragraph claims of a scene: one claim for each object that it introduces, and their relations."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from etcap_metrics.graph import lexicon
 from etcap_metrics.graph.discourse import Entity, SceneGraph
-from etcap_metrics.graph.morphology import singular
 from etcap_metrics.grounding.facts import FLOOR, MAX_OBJECTS, Facts
+from etcap_metrics.grounding.parts import parts_of
 from etcap_metrics.grounding.predicates import SYMMETRIC, stated_predicate
 from etcap_metrics.grounding.vocabulary import Vocabulary
 
 UNNUMBERED_PLURAL = 2  # "some mugs" claims no more than that
 MAX_RELATED = 8  # members of a group that each get its relations
-# Nouns that name an object, but a part when they belong to one of these.
-_PART_OF = {
-    "cap": lexicon.words("bottle jar can flask"),
-    "keyboard": lexicon.words("laptop computer piano phone telephone"),
-    "display": lexicon.words("laptop computer phone telephone camera microwave printer clock washer machine"),
-    "speaker": lexicon.words("laptop computer phone telephone monitor television"),
-    "microphone": lexicon.words("headset headphone phone telephone"),
-    "cushion": lexicon.words("sofa couch chair armchair headset headphone"),
-}
 
 
 @dataclass
 class ClaimedObject:
-    category: str
+    category: str  # or its noun, if the vocabulary lacks it
+    meanings: tuple[str, ...]  # the categories that it could be
     colours: list[str]
     spans: list[tuple[int, int]] = field(default_factory=list)
 
@@ -41,12 +33,15 @@ def read_claims(
     paragraph: str, facts: Facts, vocabulary: Vocabulary
 ) -> tuple[list[ClaimedObject], list[ClaimedRelation]]:
     graph = vocabulary.parser.parse(paragraph)
-    placed = {(each.subject, each.target) for each in graph.relations if each.preposition}
+    parts = parts_of(graph, facts, vocabulary)
     objects: list[ClaimedObject] = []
     indices: dict[Entity, list[int]] = {}
     members: Counter[Entity] = Counter()
     for entity in graph.entities:
-        if entity.kind not in vocabulary.small or _is_part(entity, placed, facts, vocabulary):
+        meanings = vocabulary.meanings(entity.written)
+        if entity in parts or not (
+            meanings or (vocabulary.is_object(entity.written) and not entity.is_contents)
+        ):
             continue
         colours = [colour for attribute in entity.attributes for colour in vocabulary.colours(attribute)]
         if entity.group in indices and entity.group and members[entity.group] < len(indices[entity.group]):
@@ -56,33 +51,38 @@ def read_claims(
             objects[index].spans += entity.spans
             indices[entity] = [index]
             continue
-        count = min(entity.count or UNNUMBERED_PLURAL, MAX_OBJECTS)
+        count = _count(entity, vocabulary)
         indices[entity] = list(range(len(objects), len(objects) + count))
-        objects += [ClaimedObject(entity.kind, colours, list(entity.spans)) for _ in range(count)]
-    return objects, _relations(graph, indices)
+        category = meanings[0] if meanings else entity.kind
+        objects += [ClaimedObject(category, meanings, colours, list(entity.spans)) for _ in range(count)]
+    _settle(objects, facts)
+    return objects, _relations(graph, indices, parts)
 
 
-def _is_part(
-    entity: Entity, placed: set[tuple[Entity, Entity]], facts: Facts, vocabulary: Vocabulary
-) -> bool:
-    """Tell "a bottle with a red cap" from "a table with a red cap" and "a sofa with a cushion on it"."""
-    owner = entity.owner
-    if owner is None:
-        return False
-    if (entity, owner) in placed and entity.noun != "cap":
-        return False
-    if {owner.head, owner.kind.rpartition(" ")[2]} & _PART_OF.get(entity.head, frozenset()):
-        return True
-    return any(
-        singular(name) == entity.noun or vocabulary.category(name) == entity.kind
-        for item in facts.objects
-        if item.category == owner.kind
-        for name, _ in item.parts
-    )
+def _count(entity: Entity, vocabulary: Vocabulary) -> int:
+    one_mesh = f"set of {entity.written}" in vocabulary.names  # "some grapes"
+    return min(entity.count or (1 if one_mesh else UNNUMBERED_PLURAL), MAX_OBJECTS)
 
 
-def _relations(graph: SceneGraph, indices: dict[Entity, list[int]]) -> list[ClaimedRelation]:
+def _settle(objects: list[ClaimedObject], facts: Facts) -> None:
+    """Read "a gun" as whichever of its categories has an object left for it, best in the stated colour."""
+    left = list(facts.objects)
+    for claimed in sorted(objects, key=lambda each: (len(each.meanings), not each.colours)):
+        fitting = [item for item in left if item.category in claimed.meanings]
+        if fitting:
+            item = max(fitting, key=lambda item: item.colour in claimed.colours)
+            claimed.category = item.category
+            left.remove(item)
+
+
+def _relations(
+    graph: SceneGraph, indices: dict[Entity, list[int]], parts: dict[Entity, Entity]
+) -> list[ClaimedRelation]:
     found: dict[ClaimedRelation, None] = {}  # a set that keeps its order: saying it twice earns nothing
+    supports: dict[Entity, set[Entity]] = defaultdict(set)
+    for each in graph.relations:
+        if each.preposition in ("on", "on top of", "in", "inside"):
+            supports[each.subject].add(each.target)
     for subject, verb, preposition, target in graph.relations:
         stated = stated_predicate(verb, preposition)
         if stated is None:
@@ -90,12 +90,16 @@ def _relations(graph: SceneGraph, indices: dict[Entity, list[int]]) -> list[Clai
         predicate, converse = stated
         if converse:
             subject, target = target, subject
-        targets = indices.get(target, [])
+        targets, whole = indices.get(target, []), parts.get(target, target.owner)
         if target.head in lexicon.FLOORS:
             on_floor = predicate in ("on", "above", "held", "touching", "centre_of", "edge_of")
             predicate, targets = "on", [FLOOR] * on_floor
-        elif not targets and target.owner and target.head in lexicon.PARTS and predicate in ("on", "in"):
-            predicate, targets = "held", indices.get(target.owner, [])  # "on the sofa's seat"
+        elif predicate == "side_of" and (supports[subject] - {target}):
+            continue  # "on the table, on the left side of the mug" depends on the viewpoint
+        elif predicate == "edge_of" and any(each.head in lexicon.FLOORS for each in supports[subject]):
+            predicate = "near"  # "on the floor at the end of the bed"
+        elif not targets and whole and target.head in lexicon.PARTS and predicate in ("on", "in"):
+            predicate, targets = "held", indices.get(whole, [])  # "on the sofa's seat"
         for first in indices.get(subject, [])[:MAX_RELATED]:
             for second in targets[:MAX_RELATED]:
                 ordered = sorted((first, second)) if predicate in SYMMETRIC else (first, second)

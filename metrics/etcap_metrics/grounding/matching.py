@@ -20,7 +20,7 @@ class Mention(NamedTuple):
 
     start: int  # of the noun that introduces it, in characters
     end: int
-    category: str
+    category: str  # or its noun, if it is a physical object outside the vocabulary
     matched: int | None  # its index in the facts, or None if the scene has no such object
     colours: tuple[str, ...]  # as stated
     colour_right: bool | None  # None if the scene has no such object, or its colour is not known

@@ -15,7 +15,7 @@ _WORDINGS = {
 _PREPOSITIONS = {wording: predicate for predicate, wordings in _WORDINGS.items() for wording in wordings}
 _EDGES = words("edge corner end rim border")
 _CENTRES = words("middle centre center")
-_SURFACES = words("top surface side")
+_SURFACES = words("top surface")
 _VERBS = {"touch": "touching", "cover": "above", "flank": "next_to", "surround": "near"}
 _CONVERSE_VERBS = {"hold": "held", "support": "held", "carry": "held", "bear": "held", "contain": "in"}
 _CONVERSE_PHRASES = {
@@ -31,6 +31,7 @@ _READINGS = {
     "above": (("above", False), ("on", False)),
     "under": (("under", False), ("on", True)),
     "held": (("on", False), ("in", False)),
+    "side_of": (("on", False), ("in", False), ("next_to", False), ("near", False)),
     "touching": (("next_to", False), ("on", False), ("on", True), ("in", False), ("in", True)),
 }
 SYMMETRIC = frozenset({"next_to", "near", "far_from", "touching"})
@@ -60,6 +61,8 @@ def _of_preposition(preposition: str) -> str | None:
         return "edge_of"
     if place in _CENTRES:
         return "centre_of"
+    if first in ("on", "at", "by") and place == "side":
+        return "side_of"
     if first == "on" and place in _SURFACES:
         return "on"
     if first == "in" and place in ("bottom", "interior"):

@@ -48,7 +48,8 @@ def pool_counts(samples: Iterable[Mapping[str, float]]) -> dict[str, float]:
 
 def _count(prediction: str, facts: Facts, vocabulary: Vocabulary) -> dict[str, float]:
     mentions, statements = judge(prediction, facts, vocabulary)
-    small = [mention for mention in mentions if vocabulary.small[mention.category]]
+    # An object outside the vocabulary is small, as it would be if a user added its category.
+    small = [mention for mention in mentions if vocabulary.small.get(mention.category, True)]
     return {
         "objects_named": len(mentions),
         "objects_present": len(facts.objects),
