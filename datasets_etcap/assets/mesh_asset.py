@@ -10,6 +10,7 @@ from datasets_etcap.assets.asset import Appearance, Asset, Geometry
 from datasets_etcap.assets.categories import CATEGORIES
 from datasets_etcap.assets.meshes.entry import MeshEntry, category_named
 from datasets_etcap.assets.meshes.folder import file_entry
+from datasets_etcap.assets.meshes.footprint import footprint_sides
 from datasets_etcap.assets.meshes.loading import Mesh, load_mesh
 from datasets_etcap.errors import InputError
 
@@ -79,5 +80,7 @@ def _usual_scale(mesh: Mesh, category: str) -> float:
                 f'keeps its real size, which must be {REAL_SIZES[0]} to {REAL_SIZES[1]} m; is its "unit" set?'
             )
         return mesh.entry.unit
-    # A mesh that is thin across the measured side would grow until no scene could hold it.
+    if CATEGORIES[category].measure == "width":  # a file does not say which of its sides is the front
+        extents[:2] = footprint_sides(mesh.geometry.vertices)
+    # A tall, slender mesh would grow until no scene could hold it.
     return min(CATEGORIES[category].scale(extents), REAL_SIZES[1] / max(extents))

@@ -85,6 +85,14 @@ def test_a_mesh_stands_on_the_origin_at_its_categorys_size(tmp_path, category, u
     )
 
 
+@pytest.mark.parametrize("degrees", [0, 17, 45, 90, 180, 250])
+@pytest.mark.parametrize("depth", [0, 0.02, 0.5])
+def test_a_meshs_size_does_not_depend_on_which_way_it_faces(tmp_path, degrees, depth):
+    turn = trimesh.transformations.rotation_matrix(np.radians(degrees), (0, 0, 1))
+    trimesh.creation.box((0.8, depth, 0.6), turn).export(tmp_path / "screen.obj")
+    assert extents(load_mesh_asset(tmp_path / "screen.obj", "display"))[2] == pytest.approx(0.3, 1e-4)
+
+
 def test_a_bookshelf_is_capped_at_two_metres(tmp_path):
     trimesh.creation.box((1, 0.5, 4)).export(tmp_path / "tall.obj")
     assert extents(load_mesh_asset(tmp_path / "tall.obj", "bookshelf")) == pytest.approx((0.5, 0.25, 2))
