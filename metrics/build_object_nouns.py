@@ -18,18 +18,23 @@ A line holds synonyms. A star marks a noun that also names a part of something. 
 OBJECTS = """instrumentality.3 commodity.1 plaything.1 decoration.1 article.2 sculpture.1 graphic_art.1 book.1 book.2
     magazine.2 newspaper.3 padding.1 block.1 cloth_covering.1 clothing.1 footwear.2 floor_cover.1 mask.1
     plumbing_fixture.1 lighting_fixture.1 piece_of_cloth.1 flag.1 signboard.1 rope.1 coin.1 ladder.1 tent.1
-    animal.1 person.1 plant.2 fungus.1 imaginary_being.1 fruit.1 flower.2 food.2 dish.2 dainty.1 egg.2 rock.1
+    animal.1 plant.2 fungus.1 imaginary_being.1 fruit.1 flower.2 food.2 dish.2 dainty.1 egg.2 rock.1
     shelter.2 board.3 cage.1 trophy.2 telephone.1 hoop.2 rack.1 log.1 baseball.2 seashell.1 bone.1 magnet.1"""
-# Things whose names WordNet's corpus mostly uses otherwise, spells with capitals, or lacks.
+# Names that WordNet's corpus mostly uses otherwise, that it spells with capitals, or that it lacks. People are
+# listed here, because WordNet has thousands of words for them that a description uses otherwise: "a minor".
 ADDED = """television tv remote racket frisbee figurine gift present wrench tower sign ring cone cube sphere cylinder
     pyramid egg magazine newspaper card steak bacon ham sausage hot_dog traffic_cone traffic_light toilet_paper
     paper_towel wine_glass picture_frame cutting_board t_shirt smartphone smartwatch webcam drone router gamepad
     console suv hydrant fire_hydrant stuffed_animal plushie lego tissue sponge soap pipe chain nail screw file
     notepad notebook folder envelope binder diary scale iron mixer puzzle chessboard dice skull snowman fireplace
     globe map calendar lock chest case stapler eraser tongs pin vacuum charger battery mousepad nightstand
-    placemat tablecloth coaster ashtray cigarette cigar alien zombie robot spaceship dinosaur fountain board"""
+    placemat tablecloth coaster ashtray cigarette cigar alien zombie robot spaceship dinosaur fountain board
+    marker basketball shield arrow ipad xbox playstation pill shampoo toothpaste gnome ghost boombox paperweight
+    person man woman boy girl child kid baby toddler guy lady gentleman teenager human player soldier policeman
+    fireman worker chef doctor astronaut clown pirate knight king queen skier surfer rider skateboarder pitcher
+    speaker printer ruler hanger opener poster rake puzzle_cube"""
 OTHERS = """structure.1 way.6 system.1 medium.1 means.2 connection.3 conduit.1 fabric.1 building_material.1 design.4
-    drygoods.1 body_part.1 substance.1 location.1"""
+    drygoods.1 body_part.1 substance.1 location.1 person.1"""
 MIN_SHARE = 0.2  # of a word's uses; low, because a description of a scene favours the physical sense
 MAX_WORDS = 3
 
@@ -99,12 +104,14 @@ def object_nouns(wordnet: WordNet) -> list[str]:
         total = sum(weights.values()) + wordnet.uses_as_modifier[lemma]
         if sum(weights[each] for each in physical) >= MIN_SHARE * total:
             noun = re.sub("[_-]", " ", lemma)
-            chosen[noun] = min(physical, key=lambda each: is_a(each, "person.1"))  # a pitcher is a jug
+            chosen[noun] = physical[0]
             wholes = (whole for each in offsets for whole in wordnet.synsets[each].wholes)
             if is_a(chosen[noun], "artifact.1") and any(is_a(whole, "artifact.1") for whole in wholes):
                 parts.add(noun)
     synonyms = defaultdict(list)
     for noun, offset in sorted(chosen.items()):
+        if noun.endswith("s") and noun[:-1] in wordnet.senses and noun[:-1] not in chosen:
+            continue  # "colors" are seldom a flag
         if " " not in noun or not is_a(offset, "organism.1"):  # the last word serves for "sea otter"
             synonyms[offset].append(noun + "*" * (noun in parts))
     added = {noun.replace("_", " ") for noun in ADDED.split()} - chosen.keys()

@@ -102,3 +102,8 @@ def test_human_text_scores_higher_against_its_own_picture(reference, name):
     own = [graph_f1(first, [second]) for first, second in texts]
     other = [graph_f1(first, [texts[index - 50][1]]) for index, (first, _) in enumerate(texts)]
     assert fmean(own) > 3 * fmean(other)
+
+
+def test_agreement_with_expert_ratings_is_at_least_spices(reference, repo_root):
+    benchmark = runpy.run_path(str(repo_root / "benchmarks" / "human_ratings.py"))
+    assert benchmark["tau_c"](benchmark["read_rows"](reference / "flickr8k_expert.jsonl.gz")) >= 0.448

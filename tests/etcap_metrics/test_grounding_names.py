@@ -23,6 +23,7 @@ stapler, stool, tablet, teapot, toaster, toilet paper, tomato, toolbox, toothbru
 whisk, wine glass, wrench""".replace("\n", " ").split(", ")
 AWKWARD = [
     *["vase", "desk", "tv", "vases", "boats", "gun", "phone", "screen", "shelf", "coffee table", "teddy bear"],
+    *["jar stand", "mug rest", "table lamp", "mug holder", "green bean", "plastic bag", "white board"],
     *["baker's rack", "cat\u2019s cradle", "kids' toys", "jack o'lantern", "don't panic button", "nuts & bolts"],
     *["3d printer", "7up", "2x4", "747", "2", "04099429", "no. 2 pencil", "mr. potato head", "1.5 l jug", "8 ball"],
     *["crème brûlée", "cafe\u0301 sign", "İbrik", "Straße", "чашка", "杯子", "कुर्सी", "Tape_Dispenser", "USB-C hub"],

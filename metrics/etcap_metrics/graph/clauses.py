@@ -36,10 +36,7 @@ class SentenceReader(Cursor):
 
     def _start_clause(self) -> None:
         if self.subjects:
-            # "Its handle is red" is still about the mug.
-            self.discourse.topic = [
-                each.owner if each.owner and self._is_partlike(each.noun) else each for each in self.subjects
-            ]
+            self.discourse.topic = [self._whole(each) for each in self.subjects]
         self.subjects = []
         self.main: list[Entity] = []  # the subjects to return to after a relative clause
         self.last: list[Entity] = []  # the latest noun phrase
@@ -138,7 +135,7 @@ class SentenceReader(Cursor):
         if not self.has_subject:
             return self.at(-1).tag == "and"
         if self._possessing and self._is_partlike(before.text):
-            if self._is_partlike(phrase.text):
+            if self._may_belong(phrase.text):
                 return not (self.has_verb and self.noun_starts_clause(finite_only=True))
             if self.categories or phrase.determiner:
                 return False
@@ -149,8 +146,16 @@ class SentenceReader(Cursor):
         return not self.noun_starts_clause(finite_only=self._possessing or self.preposition == "between")
 
     def _is_partlike(self, noun: str) -> bool:
-        unnamed = bool(self.categories) and self.discourse.kind(noun) not in self.categories
-        return unnamed or singular(noun) in lexicon.PARTS
+        unknown = bool(self.categories) and not self.discourse.world.is_object(noun)
+        return unknown or singular(noun) in lexicon.PARTS
+
+    def _may_belong(self, noun: str) -> bool:
+        """The same, or an object of no category, such as the bulb of "a lamp with a shade and a bulb"."""
+        return self._is_partlike(noun) or (bool(self.categories) and not self.discourse.world.meanings(noun))
+
+    def _whole(self, entity: Entity) -> Entity:
+        """A sentence on "its handle" is still about the mug."""
+        return entity.owner if entity.owner and self._may_belong(entity.written) else entity
 
     def _target(self, phrase: Phrase) -> None:
         self.waiting = False

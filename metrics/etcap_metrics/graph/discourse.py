@@ -61,11 +61,11 @@ class Discourse:
     def __init__(self, world: World) -> None:
         self.graph = SceneGraph()
         self.topic: list[Entity] = []  # what the previous clause was about
-        self._world = world
+        self.world = world
         self._recent: list[Entity] = []  # the latest first
 
     def kind(self, noun: str) -> str:
-        return self._world.kind(noun)
+        return self.world.kind(noun)
 
     def relate(self, subjects: list[Entity], verb: str, preposition: str, targets: list[Entity]) -> None:
         self.graph.relations.extend(
@@ -163,8 +163,8 @@ class Discourse:
 
     def _may_be(self, entity: Entity, noun: str) -> bool:
         """Whether "the gun" can be an earlier "a rifle", or the other way round."""
-        meanings = () if singular(noun) in lexicon.PARTS else self._world.meanings(noun)
-        return entity.owner is None and any(each in meanings for each in self._world.meanings(entity.written))
+        meanings = () if singular(noun) in lexicon.PARTS else self.world.meanings(noun)
+        return entity.owner is None and any(each in meanings for each in self.world.meanings(entity.written))
 
     def _group(self, phrase: Phrase, entity: Entity) -> Entity | None:
         """The earlier plural that a new singular is one of, if it has a member to spare."""

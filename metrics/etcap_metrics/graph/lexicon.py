@@ -43,7 +43,7 @@ IGNORED = words("""very quite rather also too just only even still almost somewh
     together here now again directly slightly partly mostly mainly will would could may might must should do
     does did as_well in_addition in_total in_colour in_color coloured colored meanwhile however overall
     alone somewhere perhaps maybe likely much more most less at_least itself upright further
-    farther such yet always often already else elsewhere first_of_all at_all of_course upside_down
+    farther such yet always often already else elsewhere first_of_all in_this_case at_all of_course upside_down
     sideways halfway inward outward upward downward upwards downwards aside outdoors indoors""")
 
 PREPOSITIONS = words("""on in at by with without of to from for under over above below beneath underneath

@@ -107,8 +107,7 @@ class Tagger:
             spelled += token_spelling(tokens[index].group())
             if spelled not in self._openings:
                 break
-            modal = spelled[-1] == "can" and index + 1 < len(tokens) and tokens[index + 1].group() == "be"
-            if spelled in self._world.spellings and not modal:  # "a tin can be seen"
+            if spelled in self._world.spellings and not _ends_in_verb(tokens, start, index):
                 found = self._world.spellings[spelled], index + 1
         return found
 
@@ -222,7 +221,7 @@ class Tagger:
         if before.tag != "noun":
             follows = before.tag in ("and", "comma", "prep", *_BEFORE_NOUN) and after is not _EDGE
             return "verb" if lemma in lexicon.VERBS and (follows or before.text == "to") else "noun"
-        counted = before.text in self._world.names and opener.tag == "num" and opener.text != "one"
+        counted = opener.tag == "num" and opener.text != "one" and self._world.is_object(before.text)
         plural = counted or singular(before.text) != before.text
         coordinated = any(word.tag == "and" for word in tagged[-2 * _PHRASE_LENGTH :])
         if lemma in lexicon.POSTURES and (plural or coordinated or text != "stand" or after.tag == "num"):
@@ -232,6 +231,19 @@ class Tagger:
         if lemma in lexicon.VERBS:
             return "verb" if plural or (coordinated and after is not _EDGE) else "noun"
         return "verb" if plural and after is not _EDGE else "noun"
+
+
+def _ends_in_verb(tokens: list[re.Match[str]], start: int, last: int) -> bool:
+    """Whether what looks like a name is a noun and its verb: "a tin can be seen", "a laptop stands here"."""
+    word = tokens[last].group().lower()
+    after = tokens[last + 1].group().lower() if last + 1 < len(tokens) else ""
+    if word == "can":
+        return after == "be"
+    if last == start or word not in ("stands", "rests"):
+        return False
+    earlier = (token.group().lower() for token in reversed(tokens[max(start - _PHRASE_LENGTH, 0) : start]))
+    opener = next((text for text in earlier if _tag_alone(text) not in _NOMINAL), "")
+    return opener in ("a", "an", "another", "one") or (opener == "the" and _tag_alone(after) == "prep")
 
 
 def _participle_tag(before: Word, form: str, after: Word, opener: Word) -> str:

@@ -7,12 +7,14 @@ from typing import NamedTuple
 from etcap_metrics.graph import lexicon
 from etcap_metrics.graph.discourse import Entity, SceneGraph
 from etcap_metrics.grounding.facts import FLOOR, MAX_OBJECTS, Facts
+from etcap_metrics.grounding.object_nouns import NOT_OBJECTS
 from etcap_metrics.grounding.parts import parts_of
 from etcap_metrics.grounding.predicates import SYMMETRIC, stated_predicate
 from etcap_metrics.grounding.vocabulary import Vocabulary
 
 UNNUMBERED_PLURAL = 2  # "some mugs" claims no more than that
 MAX_RELATED = 8  # members of a group that each get its relations
+_SCALED_DOWN = lexicon.words("toy model miniature plush")
 
 
 @dataclass
@@ -39,9 +41,7 @@ def read_claims(
     members: Counter[Entity] = Counter()
     for entity in graph.entities:
         meanings = vocabulary.meanings(entity.written)
-        if entity in parts or not (
-            meanings or (vocabulary.is_object(entity.written) and not entity.is_contents)
-        ):
+        if entity in parts or not (meanings or _is_other_object(entity, vocabulary)):
             continue
         colours = [colour for attribute in entity.attributes for colour in vocabulary.colours(attribute)]
         if entity.group in indices and entity.group and members[entity.group] < len(indices[entity.group]):
@@ -57,6 +57,13 @@ def read_claims(
         objects += [ClaimedObject(category, meanings, colours, list(entity.spans)) for _ in range(count)]
     _settle(objects, facts)
     return objects, _relations(graph, indices, parts)
+
+
+def _is_other_object(entity: Entity, vocabulary: Vocabulary) -> bool:
+    if vocabulary.is_object(entity.written):
+        return not entity.is_contents
+    is_toy = not _SCALED_DOWN.isdisjoint(entity.attributes)  # a castle is a place, and a toy castle is not
+    return is_toy and entity.owner is None and entity.head not in NOT_OBJECTS
 
 
 def _count(entity: Entity, vocabulary: Vocabulary) -> int:

@@ -36,7 +36,7 @@ _NAMES = {
     "bowl": "basin",
     "can": "canister beer_can",
     "mug": "tea_cup tankard",
-    "flower pot": "houseplant house_plant pot_plant",
+    "flower pot": "plant houseplant house_plant pot_plant",
     "jar": "urn jam_jar",
     "carton": "parcel cardboard_box",
     "disc case": "dvd cd blu_ray disk_case dvd_box jewel_case",

@@ -16,7 +16,9 @@ BROAD = words("""furniture furnishing appliance device gadget gizmo machine mach
     animal creature figure artwork piece_of_furniture article_of_furniture household_appliance home_appliance
     kitchen_appliance electronic_device musical_instrument kitchen_utensil hand_tool electronic_equipment unit
     seat block cube sphere cylinder""")
-_PARTS = (lexicon.PARTS - words("key")) | words("""
+_PARTS = (
+    (lexicon.PARTS - words("key"))
+    | words("""
     tabletop countertop worktop pedestal footboard footrest headrest mattress upholstery slat rung caster castor
     hinge latch clasp buckle zip zipper flap pocket spout nozzle tap faucet hose plug wire antenna aerial keypad
     touchpad trackpad handset headband earpiece earcup pad switch pedal lever trigger grip stock scope muzzle
@@ -24,11 +26,16 @@ _PARTS = (lexicon.PARTS - words("key")) | words("""
     mudguard fairing spoiler bonnet hood headlight taillight handlebar windshield windscreen exhaust_pipe fuel_tank
     fret fretboard headstock bridge viewfinder flash shoelace heel tassel stripe stud trim band badge emblem cover
     casing housing shell lining padding cushioning stuffing rim peak lampshade shade bar rod pole post beam rail
-    bracket support mount joint vent grille stopper cork tip loop hook""")
-_SETTING = words("""picture photo photograph image shot snapshot render rendering foreground background backdrop
-    viewer observer photographer spectator individual someone somebody grass foliage vegetation greenery tile
+    rib shaft tooth jaw shin sill rafter bracket support mount joint vent grille stopper cork tip loop hook""")
+)
+_SETTING = words("""picture photo photograph image shot snapshot render rendering foreground background backdrop viewer
+    grass foliage vegetation greenery tile
     carpet carpeting flooring baseboard skirting_board stair step runway pier ramp lighting light graffiti
     pattern design print texture detail set stack pile arrangement setup rest bit spot line mark shape form""")
+# WordNet knows a thing by each of these names, but a description rarely means it.
+_OTHER_SENSES = words("""wear release combine link launch reverse overall mine transport import export inventory
+    replacement incline mound strand spray wrap wrapping hanging cutout tier font lighter upright match pop
+    colors alternate grind stray""")
 _MATERIALS = words("""stone brick ceramic china porcelain cloth fabric canvas leather suede denim velvet foam bamboo
     oak pine maple walnut mahogany teak birch cedar ebony rosewood rattan wicker cane straw plywood timber lumber
     cotton wool silk linen nylon mesh frosting icing""")
@@ -36,11 +43,21 @@ _MATERIALS = words("""stone brick ceramic china porcelain cloth fabric canvas le
 _DESCRIPTIONS = (lexicon.ADJECTIVES | lexicon.REGIONS | lexicon.FURTHER) - words(
     "orange lime olive glass iron"
 )
-NOT_OBJECTS = BROAD | _PARTS | _SETTING | _MATERIALS | _DESCRIPTIONS | lexicon.FLOORS | lexicon.PLACEHOLDERS
+NOT_OBJECTS = (
+    BROAD
+    | _PARTS
+    | _SETTING
+    | _MATERIALS
+    | _OTHER_SENSES
+    | _DESCRIPTIONS
+    | lexicon.FLOORS
+    | lexicon.PLACEHOLDERS
+)
 
-# Compounds that are no kind of their last word, or that start with an adjective and still are one name.
+# Compounds that are one name, though they are no kind of their last word, or start with an adjective.
 IDIOMS = words("""hot_dog corn_dog teddy_bear magnifying_glass watering_can light_bulb first_aid_kit flower_bed
-    toilet_bowl toaster_oven toilet_paper paper_towel clothes_horse""")
+    toilet_bowl toaster_oven toilet_paper paper_towel clothes_horse picture_frame photo_frame coffee_machine
+    ice_cream power_strip""")
 
 
 class ObjectNouns(NamedTuple):

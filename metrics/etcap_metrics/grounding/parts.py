@@ -11,6 +11,8 @@ from etcap_metrics.grounding.object_nouns import object_nouns
 from etcap_metrics.grounding.vocabulary import USUALLY_PARTS, Vocabulary
 
 _SCREENED = words("laptop computer phone telephone camera microwave printer clock washer machine tablet")
+_PLANTS = words("plant flower cactus succulent tree bush shrub herb fern rose tulip bouquet")
+_PLANTED = words("pot flowerpot planter vase")
 # Nouns that name an object, but a part when they belong to one of these.
 _PART_OF = {
     "cap": words("bottle jar can flask"),
@@ -22,12 +24,14 @@ _PART_OF = {
     "microphone": words("headset headphone phone telephone"),
     "cushion": words("sofa couch chair armchair headset headphone"),
     "shelf": lexicon.FURNITURE,
+    "drum": words("washer machine"),
+    "truck": words("skateboard"),
+    "plant": _PLANTED,
     "bulb": words("lamp lantern flashlight"),
 }
 # What a mesh of these often includes. It matters only outside the vocabulary.
 _COMES_WITH = {
-    "pot": words("plant flower leaf cactus succulent tree bush shrub herb fern"),
-    "vase": words("plant flower rose tulip bouquet"),
+    **dict.fromkeys(_PLANTED, _PLANTS),
     "bookshelf": words("book"),
     "bed": words("blanket sheet duvet quilt comforter bedspread bedding"),
     "file": words("folder"),
@@ -37,9 +41,18 @@ _COMES_WITH = {
 def parts_of(graph: SceneGraph, facts: Facts, vocabulary: Vocabulary) -> dict[Entity, Entity]:
     """The entities that are parts, each with its whole."""
     placed = {(each.subject, each.target) for each in graph.relations if each.preposition}
+    planted = {
+        each.subject: each.target
+        for each in graph.relations
+        if each.preposition in ("in", "inside")
+        and each.target.head in _PLANTED
+        and each.subject.head in _PLANTS
+    }
     found = {}
     for position, entity in enumerate(graph.entities):
-        if entity.owner is None:
+        if entity in planted:
+            wholes: Sequence[Entity] = [planted[entity]]
+        elif entity.owner is None:
             wholes = _implied_wholes(entity, graph.entities[max(position - MEMORY, 0) : position], vocabulary)
         elif (entity, entity.owner) in placed and entity.noun != "cap":  # "a sofa with a cushion on it"
             wholes = []
