@@ -68,7 +68,7 @@ class ObjectNouns(NamedTuple):
 @cache
 def object_nouns() -> ObjectNouns:
     synonyms: dict[str, list[str]] = {noun: [noun] for noun in IDIOMS}
-    also_parts = set()
+    also_parts: set[str] = set()
     for line in files(__package__).joinpath("object_nouns.txt").read_text(encoding="utf-8").splitlines():
         if not line.startswith("#"):
             nouns = list(filter(_is_plain_name, line.replace("*", "").split(",")))
