@@ -1,6 +1,9 @@
+import gzip
 import json
 import math
+import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -167,6 +170,29 @@ def test_meteor_is_skipped_without_java_and_when_java_fails(monkeypatch, tmp_pat
     assert score(metrics="meteor").skipped["meteor"].endswith("status 1: OutOfMemoryError")
 
 
+@pytest.mark.skipif(not shutil.which("java"), reason="needs Java")
+def test_meteor_runs_from_a_path_with_a_space_and_names_its_variant(monkeypatch, tmp_path):
+    pytest.importorskip("pycocoevalcap")
+    folder = tmp_path / "my env+100%"
+    (folder / "data").mkdir(parents=True)
+    jar = Path(shutil.copy(java.bundled_jar("meteor/meteor-1.5.jar"), folder))
+    (folder / "data/paraphrase-en.gz").write_bytes(gzip.compress(b"0.5\nmug\nvessel\n"))
+    monkeypatch.setattr("etcap_metrics.caption.meteor.bundled_jar", lambda name: jar)
+    result = score(["mug"], [["vessel"]], metrics="meteor")
+    assert result.scores == pytest.approx({"meteor": 0.6})  # the weight of a paraphrase
+    assert "METEOR 1.5" in result.notes["meteor"]
+
+
+def test_an_accent_is_the_same_however_it_is_stored():
+    stored_apart, composed = (
+        "A red pin\u0303ata is on the cafe\u0301 table.",
+        "A red piñata is on the café table.",
+    )
+    result = score([stored_apart], [[composed]], metrics="bleu4,rouge_l,graph_f1")
+    assert result.scores == pytest.approx({"bleu4": 1, "rouge_l": 1, "graph_f1": 1})
+    assert tokenise(stored_apart) == "a red piñata is on the café table"
+
+
 def test_spice_pools_the_tuples_of_sentences(monkeypatch, tmp_path):
     """The real parser is a large download, so a stand-in that makes a tuple of each word takes its place."""
     sentences = []
@@ -195,6 +221,7 @@ def test_spice_pools_the_tuples_of_sentences(monkeypatch, tmp_path):
     )
     assert sentences == ["red mug", "red sofa"]
     assert result.samples == [{"spice": 0}, {"spice": pytest.approx(0.75)}]  # precision 3/3, recall 3/5
+    assert "each sentence parsed alone" in result.notes["spice"]
 
 
 def test_counting_in_parts_changes_nothing(monkeypatch):

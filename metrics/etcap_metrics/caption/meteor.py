@@ -9,6 +9,11 @@ from pathlib import Path
 from etcap_metrics.caption.java import bundled_jar, run_jar
 from etcap_metrics.scores import ScoreUnavailableError
 
+METEOR_VARIANT = (
+    "METEOR 1.5 in Java, as in pycocoevalcap: English, normalised, with paraphrases, and counts pooled over the "
+    "corpus. It is not comparable with NLTK's METEOR, which `evaluate` gives"
+)
+
 
 def meteor(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> tuple[list[float], float]:
     """Each row's score and the corpus's. The texts are tokenised, so none holds a line break."""
@@ -20,7 +25,9 @@ def meteor(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> t
         files = Path(folder, "predictions.txt"), Path(folder, "references.txt")
         for file, texts in zip(files, (predictions, padded), strict=True):
             file.write_text("".join(f"{text}\n" for text in texts), encoding="utf-8", errors="replace")
-        output = run_jar(jar, "2G", *files, "-l", "en", "-norm", "-r", str(width))
+        # Left to find its paraphrases, the program garbles a path that holds a space or an accent.
+        paraphrases = jar.parent / "data" / "paraphrase-en.gz"
+        output = run_jar(jar, "2G", *files, "-l", "en", "-norm", "-r", str(width), "-a", paraphrases)
     values = [float(value) for value in re.findall(r"^(?:Segment \d+|Final) score:\s+(\S+)", output, re.M)]
     if len(values) != len(predictions) + 1:
         raise ScoreUnavailableError(f"{jar.name} gave {len(values)} scores for {len(predictions)} rows")

@@ -1,7 +1,9 @@
 """Every caption score of a corpus, with its length-penalised form."""
 
+import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +12,10 @@ from etcap_metrics.caption.bleu import BleuTally, bleu_from_counts
 from etcap_metrics.caption.cider import CiderTally
 from etcap_metrics.caption.frequencies import DocumentFrequencies
 from etcap_metrics.caption.inputs import check_caption_columns
-from etcap_metrics.caption.meteor import meteor
+from etcap_metrics.caption.meteor import METEOR_VARIANT, meteor
 from etcap_metrics.caption.ngrams import Corpus
 from etcap_metrics.caption.rouge import rouge_l
-from etcap_metrics.caption.spice import spice
+from etcap_metrics.caption.spice import SPICE_VARIANT, spice
 from etcap_metrics.caption.tokeniser import tokenise
 from etcap_metrics.checks import choose_metrics
 from etcap_metrics.graph import graph_f1
@@ -24,6 +26,7 @@ CAPTION_METRICS = (*_BLEU, "meteor", "rouge_l", "cider", "spice", "graph_f1")
 JAVA_FREE_METRICS = tuple(name for name in CAPTION_METRICS if name not in ("meteor", "spice"))
 
 _FEW_DOCUMENTS = 30
+_VARIANTS = {"meteor": METEOR_VARIANT, "spice": SPICE_VARIANT}
 
 
 class SmallCorpusWarning(UserWarning):
@@ -58,6 +61,7 @@ def caption_scores(
             result.add(name, *captions.score(name))
         except ScoreUnavailableError as reason:
             result.skip(name, str(reason))
+    result.notes |= {name: variant for name, variant in _VARIANTS.items() if name in result.scores}
     if "cider" in names and document_frequencies is None:
         _warn_of_small_corpus(result, captions.reference_tokens)
     _add_length_penalties(result, columns)
@@ -75,7 +79,9 @@ class _Captions:
     """The texts, and the work on them that several scores share."""
 
     def __init__(self, predictions: list[str], references: list[list[str]]) -> None:
-        self.predictions, self.references = predictions, references
+        composed = partial(unicodedata.normalize, "NFC")
+        self.predictions = list(map(composed, predictions))
+        self.references = [list(map(composed, texts)) for texts in references]
         self.prediction_tokens = list(map(tokenise, predictions))
         self.reference_tokens = [list(map(tokenise, texts)) for texts in references]
 

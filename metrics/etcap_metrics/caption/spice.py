@@ -13,6 +13,8 @@ from etcap_metrics.caption.java import bundled_jar, run_jar
 from etcap_metrics.caption.tokeniser import tokenise
 from etcap_metrics.scores import ScoreUnavailableError
 
+SPICE_VARIANT = "SPICE 1.0 in Java, with each sentence parsed alone and a paragraph's distinct tuples pooled"
+
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[.!?][\"'\u201d\u2019)])\s+")
 
 

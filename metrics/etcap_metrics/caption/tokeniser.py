@@ -1,6 +1,7 @@
 """Caption text to the lower-case Penn Treebank tokens that pycocoevalcap scores, without Java."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from etcap_metrics.caption.token_rules import CLITIC, NEEDS_CONTEXT, ORDINARY_WORD, RULES
@@ -39,7 +40,7 @@ _SPELLINGS = {
 
 def tokenise(text: str) -> str:
     """The tokens of `text`, joined by spaces. Any white space, line breaks included, counts as a space."""
-    chunks = text.split()
+    chunks = unicodedata.normalize("NFC", text).split()  # an accent may be stored apart from its letter
     pieces = list(map(_chunk_tokens, chunks))
     if None in pieces:
         return " ".join(filter(None, _tokens_in_context(chunks)))
