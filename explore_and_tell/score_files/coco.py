@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from datasets_etcap.errors import InputError
-from explore_and_tell.score_files.fields import Row
+from explore_and_tell.score_files.fields import Row, plain_id
 from explore_and_tell.score_files.reading import read_json
 
 
@@ -35,5 +35,10 @@ def _captions_by_image(path: Path) -> dict[str, list[Any]]:
     for number, entry in enumerate(entries, 1):
         if not isinstance(entry, dict) or not {"image_id", "caption"} <= entry.keys():
             raise InputError(f"{path}, row {number}: a COCO caption needs image_id and caption")
-        captions[str(entry["image_id"])].append(entry["caption"])
+        image = entry["image_id"]
+        if type(image) not in (int, float, str) or not plain_id(image):
+            raise InputError(f"{path}, row {number}: image_id must be a number or text, not {image!r:.40}")
+        if isinstance(image, float) and not abs(image) < 2**53:
+            raise InputError(f"{path}, row {number}: image_id {image} has lost digits; save the ids as text")
+        captions[plain_id(image)].append(entry["caption"])
     return captions

@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from datasets_etcap.errors import InputError
-from explore_and_tell.score_files.fields import Row, field_name, make_row
+from datasets_etcap.text import decode_text
+from explore_and_tell.score_files.fields import FileRecord, Row, field_name, is_one_text
+from explore_and_tell.score_files.long_form import gathered_rows
+from explore_and_tell.score_files.references import check_reference_columns
 from explore_and_tell.score_files.tables import table_rows
 
 MAX_BYTES = 256 * 2**20
@@ -18,7 +21,10 @@ _VALUE_START = re.compile(r"[^\s\ufeff]")
 def read_rows(path: Path) -> list[Row]:
     text = _read_text(path)
     if _JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        rows = [row for line, value in _json_values(path, text) for row in _json_rows(path, line, value)]
+        values = _json_values(path, text)
+        records = [record for line, value in values for record in _json_records(path, line, value)]
+        check_reference_columns(records, has_lists=True)
+        rows = gathered_rows(records)
     else:
         rows = table_rows(str(path), text) if text.strip() else []
     if not rows:
@@ -39,13 +45,11 @@ def _read_text(path: Path) -> str:
         raise InputError(f"{path}: is larger than the limit of {MAX_BYTES >> 20} MiB")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")):
         raise InputError(f"{path}: is a workbook, an archive or Parquet; save it as CSV or JSON")
-    encoding = json.detect_encoding(data)
     try:
-        return data.decode(encoding)
+        if b"\0" not in data and not data.decode(errors="ignore").isascii():
+            data.decode()  # a file that is only partly UTF-8 is refused: any reading would garble its scores
+        return decode_text(data, errors="strict")
     except UnicodeDecodeError as error:
-        # Excel on Windows saves CSV so. Any valid UTF-8 beyond ASCII means a damaged or mixed file instead.
-        if encoding == "utf-8" and b"\0" not in data and data.decode(errors="ignore").isascii():
-            return data.decode("cp1252", errors="replace")
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: is not valid text; save the file as UTF-8") from error
 
@@ -78,15 +82,15 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return seen
 
 
-def _json_rows(path: Path, line: int, value: Any) -> list[Row]:
+def _json_records(path: Path, line: int, value: Any) -> list[FileRecord]:
     if isinstance(value, dict):
         listed = _listed_rows(path, value)
         if listed is None:
-            return [_json_row(f"{path}, line {line}", value)]
+            return [_json_record(f"{path}, line {line}", value)]
         value = listed
     if not isinstance(value, list):
         raise InputError(f"{path}, line {line}: a row must be a JSON object, not {value!r:.40}")
-    return [_json_row(f"{path}, row {number}", item) for number, item in enumerate(value, 1)]
+    return [_json_record(f"{path}, row {number}", item) for number, item in enumerate(value, 1)]
 
 
 def _listed_rows(path: Path, value: dict[str, Any]) -> list[Any] | None:
@@ -103,14 +107,19 @@ def _listed_rows(path: Path, value: dict[str, Any]) -> list[Any] | None:
         raise InputError(
             f"{path}, row {lengths[shortest] + 1}: is missing from {shortest} (lengths {lengths})"
         )
-    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+    rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+    # As in `evaluate`, each entry is a sample, and a text is its one reference.
+    return [
+        row | {key: [row[key]] for key in row if field_name(key) == "references" and is_one_text(row[key])}
+        for row in rows
+    ]
 
 
-def _json_row(place: str, item: Any) -> Row:
+def _json_record(place: str, item: Any) -> FileRecord:
     if not isinstance(item, dict):
         raise InputError(f"{place}: a row must be a JSON object, not {item!r:.40}")
     if not {"prediction", "positions"}.intersection(map(field_name, item)):
         if {"image_id", "caption"} <= item.keys() or "annotations" in item:
             raise InputError(f"{place}: is in COCO's format; give two files: cabot score RESULTS ANNOTATIONS")
         raise InputError(f"{place}: has neither a prediction nor positions (its keys are {list(item)!r:.80})")
-    return make_row(place, item.items())
+    return FileRecord(place, list(item.items()))

@@ -1,5 +1,6 @@
 """Giving a file's rows to each scorer whose fields they hold."""
 
+import unicodedata
 import warnings
 from dataclasses import dataclass
 from functools import reduce
@@ -95,11 +96,21 @@ def _navigation(rows: list[Row], names: list[str], options: ScoreOptions) -> Sco
 
 
 def _grounding(rows: list[Row], names: list[str], options: ScoreOptions) -> Scores:
-    vocabulary = options.vocabulary
+    vocabulary = _composed(options.vocabulary)
     if vocabulary is None:
         from datasets_etcap import annotation  # imports the simulator
 
         vocabulary = annotation.vocabulary()
-    result = grounding_scores(_column(rows, "prediction"), _column(rows, "facts"), vocabulary)
+    predictions, facts = (_composed(_column(rows, name)) for name in ("prediction", "facts"))
+    result = grounding_scores(predictions, facts, vocabulary)
     samples = [{name: sample[name] for name in names} for sample in result.samples]
     return Scores({name: result.scores[name] for name in names}, samples)
+
+
+def _composed(value: Any) -> Any:
+    """Every text in a JSON value with its accents composed, since macOS stores them as separate marks."""
+    if isinstance(value, dict):
+        return {_composed(key): _composed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_composed, value))
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value

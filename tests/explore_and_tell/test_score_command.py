@@ -1,12 +1,16 @@
 import csv
 import io
 import json
+import unicodedata
+from pathlib import Path
 
 import pytest
+from hypothesis import given, strategies as st
 
 from etcap_metrics import DocumentFrequencies, caption_scores
 from explore_and_tell.cli import main
 from explore_and_tell.score_files import reading
+from explore_and_tell.score_files.tables import table_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::etcap_metrics.SmallCorpusWarning")
 
@@ -32,7 +36,27 @@ def table(
     return text.getvalue()
 
 
+LONG = [
+    {"Image ID": number / 1 if order else number, "ref_no": order} | row | {"references": text}
+    for order in range(2)
+    for number, row in enumerate(ROWS)
+    for text in row["references"][order : order + 1]
+]
+
+
+def table_of(rows, **style):
+    text = io.StringIO()
+    csv.writer(text, **style).writerows([rows[0], *(row.values() for row in rows)])
+    return text.getvalue()
+
+
 FORMS = {
+    "tuples.csv": table(cells=lambda text, references, *views: [text, tuple(references), *views]),
+    "sets.csv": table(cells=lambda text, references, *views: [text, f"{{{str(references)[1:-1]}}}", *views]),
+    "long.csv": table_of(LONG),
+    "long.json": json.dumps(LONG),
+    "decomposed.jsonl": LINES.replace("café table.\\n", unicodedata.normalize("NFD", "café table.\\n")),
+    "unmarked.csv": table().encode("utf-16-be"),
     "lines.jsonl": LINES,
     "windows.jsonl": ("\n" + LINES).replace("\n", "\r\n\r\n").encode("utf-8-sig"),
     "powershell.txt": LINES.encode("utf-16"),
@@ -86,6 +110,33 @@ def test_every_way_of_saving_gives_the_same_scores(write, score, name):
         ("a.csv", 'prediction,reference\n"a,b\nc,d\n', "line 2: a quotation mark is unclosed"),
         ("a.csv", "Title\nprediction,reference\na,b\nTotal,\n", "line 4 (row 2): has no references"),
         ("a.csv", "prediction,references\na,b | c\n", "joined with '|'"),
+        ("a.csv", "prediction,references\na,b\nc,d|e\n", "line 3: the references seem to be joined with '|'"),
+        ("a.csv", 'prediction,reference\na,"b\nc"\n', "joined with '\\n'"),
+        ("a.csv", "prediction,references\na,a mug; a cup\n", "joined with ';'"),
+        ("a.csv", 'prediction,reference\na,"A mug.,A cup."\n', "joined with ','"),
+        ("a.csv", 'prediction,references\na,"[a mug, a cup]"\n', "joined with ','"),
+        ("a.tsv", 'prediction\treferences\na\tc("a mug", "a cup")\n', "joined with ','"),
+        ("a.json", [{"prediction": "a", "references": '"a mug", "a cup"'}], "joined with ','"),
+        ("a.json", [{"prediction": "a", "references": "b | c"}], "joined with '|'"),
+        ("a.json", [{"prediction": "a", "references": "b\nc"}], "joined with '\\n'"),
+        ("a.csv", "Ref,prediction,reference\nA-1,a mug,a mug\n", "'Ref' seems to hold ids, such as 'A-1'"),
+        ("a.csv", "Ref #,prediction,ref_1\nmy kitchen,a,a red mug\n", "'Ref #' seems to hold ids"),
+        ("a.csv", "Reference,prediction,truth\n17,a,a red mug\n", "'Reference' seems to hold ids"),
+        ("a.json", [{"ref": "x7", "prediction": "a", "references": ["b"]}], "'ref' seems to hold ids"),
+        ("a.csv", "prediction,reference\na,b\na,c\nd,e\nf,g\nh,i\n", "line 3: repeats a prediction"),
+        ("a.csv", "prediction,reference\na,b\nd,e\na,c\nd,f\n", "line 4: repeats a prediction"),
+        ("a.csv", "id,prediction,reference\n1,a,b\n,,c\n", "line 3: has a reference, but no prediction"),
+        ("a.csv", "id,image_id,prediction,reference\n1,5,a,b\n2,5,a,c\n", "but other columns differ"),
+        ("a.csv", "id,prediction,reference\n1,a,b\n1,a,c\n1,x,d\n", "line 4: id '1' has a row for each"),
+        ("a.tsv", 'prediction\treference\n"a\tb\nc\td\ne 5"\tf\n', "line 2: a stray quotation mark"),
+        ("a.tsv", 'prediction\tref_1\tref_2\n"a\tb"\tc\n', "line 2: a stray quotation mark"),
+        (
+            "a.csv",
+            'prediction,reference\n"A mug,A cup\nA 12 inch",A disc\n',
+            "line 2: a stray quotation mark",
+        ),
+        ("a.csv", table().encode("utf-16")[:-1], "is not valid text"),
+        ("a.csv", "prediction,references\na,('b' 'c')\n", "line 2: references is not valid JSON"),
         ("a.csv", "prediction,references\na,['b' 'c']\n", "line 2: references is not valid JSON"),
         ("a.csv", "prediction,Prediction,reference\na,b,c\n", "more than one prediction"),
         ("a.csv", 'prediction,ref,predicted_views,oracle_views\na,b,"1,000",2\n', "not '1,000'"),
@@ -111,6 +162,88 @@ def test_every_way_of_saving_gives_the_same_scores(write, score, name):
 def test_a_bad_file_gets_one_line_with_the_cause(write, score, name, content, message):
     error = score(write(name, content))
     assert name in error and message in error and error.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "references"),
+    [
+        ('prediction,reference_1\na,"b | c\nd"\n', [["b | c\nd"]]),
+        ('{"prediction": "a", "reference": "b\\nc"}', [["b\nc"]]),
+        ('{"predictions": ["a", "a"], "references": ["b\\nc", "d"]}', [["b\nc"], ["d"]]),
+        ('prediction\treference\na\t("Stop") it says (in red)\n', [['("Stop") it says (in red)']]),
+        ('prediction,references\na,[\'It says "x" "y"\']\n', [['It says "x" "y"']]),
+        ("id,prediction,reference\n1,a,b\n2,a,c\n", [["b"], ["c"]]),
+        ("id,prediction,reference\n1,a,b\n1,a,b\n", [["b"], ["b"]]),
+        ("id,model,prediction,ref\n1,x,a,b\n1,x,a,c\n1,y,a,b\n1,y,a,c\n", [["b", "c"], ["b", "c"]]),
+        ("id,prediction,ref\n1,It's,b\n1,It\u2019s,c\n", [["b", "c"]]),
+        ("prediction,ref\na,b\nc,d\ne,f\ng,h\na,i\n", [["b"], ["d"], ["f"], ["h"], ["i"]]),
+        ('prediction,ref\n"A mug, red,\nand 1,000 cups",b\n', [["b"]]),
+    ],
+)
+def test_what_only_resembles_a_fault_is_read(write, content, references):
+    assert [
+        row.fields["references"] for row in reading.read_rows(Path(write("a.txt", content)))
+    ] == references
+
+
+SENTENCES = st.lists(
+    st.sampled_from(["mug", "café", "it's", '"big"', '5"', "red,", "(a)", "1,000", "so;"]),
+    min_size=3,
+    max_size=6,
+).map(" ".join)
+
+
+@given(
+    st.lists(
+        st.tuples(SENTENCES, st.lists(SENTENCES, min_size=1, max_size=3, unique=True)), min_size=1, max_size=4
+    ),
+    st.sampled_from(",;\t"),
+    st.sampled_from([json.dumps, list, tuple]),
+)
+def test_any_table_that_csv_writes_is_read_back(samples, delimiter, spelling):
+    listed = [{"prediction": text, "references": spelling(texts)} for text, texts in samples]
+    long = [
+        {"id": number, "prediction": text, "reference_1": reference}
+        for number, (text, texts) in enumerate(samples)
+        for reference in texts
+    ]
+    for rows in (listed, long):
+        found = table_rows("a.csv", table_of(rows, delimiter=delimiter))
+        assert [(row.fields["prediction"], row.fields["references"]) for row in found] == samples
+
+
+def test_a_column_that_looks_like_references_is_not_ignored_silently(write, caplog):
+    reading.read_rows(Path(write("a.csv", "prediction,reference,ref_id,Reference B\na,b,7,a red mug\n")))
+    assert "'Reference B' is not scored" in caplog.text and "ref_id" not in caplog.text
+
+
+@pytest.mark.parametrize("image", [7.0, "7", "7.0", " 7"])
+def test_a_coco_id_may_be_spelt_in_any_way(write, score, image):
+    annotations = write("b.json", [{"image_id": 7, "caption": "a mug"}, {"image_id": 70, "caption": "no"}])
+    assert (
+        score(write("a.json", [{"image_id": image, "caption": "a mug"}]), annotations)["scores"]["rouge_l"]
+        == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("image", "message"), [(None, "must be a number or text"), (1e17, "has lost digits")]
+)
+def test_a_coco_id_that_names_no_image_is_refused(write, score, image, message):
+    file = write("a.json", [{"image_id": image, "caption": "a mug"}])
+    assert message in score(file, file)
+
+
+def test_decomposed_accents_match_the_facts(write, score):
+    mug = {"category": "mug", "small": True, "colour": "red", "material": None, "shape": None, "parts": []}
+    facts = {"objects": [mug | {"category": "pin\u0303ata"}], "relations": []}
+    rows = [{"prediction": f"A red {name}.", "facts": facts} for name in ("piñata", "pin\u0303ata")]
+    vocabulary = write(
+        "words.json",
+        {"categories": {"piñata": {"names": ["piñata"], "small": True}}, "colours": {"red": ["red"]}},
+    )
+    result = score(write("a.json", rows), "--vocabulary", vocabulary, metrics="object_recall")
+    assert result["scores"] == {"object_recall": 1}
 
 
 def test_a_file_past_the_limit_is_refused(write, score, monkeypatch):
