@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from datasets_etcap.errors import InputError
 
@@ -15,6 +15,13 @@ FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "PPM", "JPEG2000
 # The model sees 256 pixels a side, so more than this only costs memory.
 KEPT_SIDE = 1024
 BACKDROP = (170, 170, 170, 255)  # shows through transparency; near the simulator's floor
+
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_CUSTOMARY_WHITES = (1, 255, 65535)
+_OVERSHOOT = 1.5  # resampling, sharpening and highlights go past white
+_DIMMEST = 1 / 16  # of white, for a picture's bright parts
+_NO_DATA = 1e30  # the largest floats mark missing pixels
+_SAMPLES = 1_000_000
 
 
 def read_picture(
@@ -39,6 +46,12 @@ def read_picture(
     except Image.DecompressionBombError:
         raise too_large from None
     except UnidentifiedImageError:
+        with path.open("rb") as file:
+            if file.read(4) in _TIFF_STARTS:
+                raise InputError(
+                    f"{name}: a TIFF that is damaged, or holds floating-point colour or 16- or 64-bit floats, "
+                    "which cannot be read; save it with 8 or 16 bits a channel"
+                ) from None
         raise InputError(f"{name}: not a picture in a known format ({', '.join(FORMATS)})") from None
     except (OSError, SyntaxError, ValueError) as error:
         raise InputError(f"{name}: the picture cannot be read ({error})") from error
@@ -56,9 +69,25 @@ def _to_rgb(picture: Image.Image) -> Image.Image:
 
 def _to_eight_bits(picture: Image.Image) -> Image.Image:
     """Pillow's own conversion clips at 255, which turns a 16-bit picture white."""
-    values = np.nan_to_num(np.asarray(picture, dtype=np.float32), posinf=0, neginf=0)
-    peak = float(values.max())
-    # Floats and 32-bit integers declare no white, so it is the first customary one that holds the peak.
-    whites = (65535,) if picture.mode.startswith("I;16") else (1, 255, 65535, peak)
-    white = next(white for white in whites if peak <= white)
-    return Image.fromarray((values.clip(0) * (255 / white)).round().astype(np.uint8))
+    values = np.array(picture, dtype=np.float32)
+    values[~(np.abs(values) < _NO_DATA)] = 0
+    black, white = (0, 65535) if picture.mode.startswith("I;16") else _black_and_white(values)
+    levels = ((values.clip(black, white) - black) / (white - black) * 255).round().astype(np.uint8)
+    # Pillow inverts such TIFFs only up to 8 bits.
+    white_is_zero = (
+        picture.format == "TIFF" and picture.getexif().get(ExifTags.Base.PhotometricInterpretation) == 0
+    )
+    return Image.fromarray(255 - levels if white_is_zero else levels)
+
+
+def _black_and_white(values: np.ndarray) -> tuple[float, float]:
+    """Floats and 32-bit integers declare no range, so it is judged from most pixels, and never from a few."""
+    sample = values.ravel()[:: values.size // _SAMPLES + 1]
+    lit = sample[sample > 0]
+    bright = float(np.quantile(lit, 0.99, method="lower")) if lit.size else 0.0
+    white = next((white for white in _CUSTOMARY_WHITES if bright <= white * _OVERSHOOT), bright)
+    if _OVERSHOOT < bright < white * _DIMMEST:
+        white = bright  # a scale of its own, such as high dynamic range or 12 bits
+    # A network's input is centred on 0. Values far below that mark missing pixels.
+    is_centred = np.mean((sample < -white / 8) & (sample > -2 * white)) > 0.05
+    return -white if is_centred else 0, white
