@@ -137,6 +137,7 @@ def test_a_bad_override_is_refused(override, complaint):
         (b"extends: mine.yaml\n", "extends itself"),
         ("output: café".encode("utf-16")[:-1], "is not valid text"),
         (b"seed: 1\noutput: runs/a_long_enough_name_to_be_text\x00\n", "line 2: YAML does not allow"),
+        ("seed:\u00a01\nrun: finder\n".encode(), "no-break spaces"),
         (b"extends:\n", "extends must name one recipe"),
         (b"seed: 1:30\n", "seed must be a whole number from 0, not '1:30'"),
         (b"seed: " + b"9" * 5000, "seed must be a whole number from 0, not '999"),

@@ -62,7 +62,8 @@ def parse_yaml(text: str, source: str) -> Any:
         return yaml.load(text, _RecipeLoader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{source}: {line}{error.problem!s:.200}") from error
+        hint = "; YAML does not take its no-break spaces for spaces" if "\u00a0" in text else ""
+        raise InputError(f"{source}: {line}{error.problem!s:.200}{hint}") from error
     except yaml.reader.ReaderError as error:
         number = text.count("\n", 0, error.position) + 1
         raise InputError(f"{source}: line {number}: YAML does not allow {text[error.position]!r}") from error
