@@ -1,10 +1,12 @@
 """A dataset folder's manifest.json: what made it, and every Parquet file that belongs to it."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any, TypedDict
 
+from datasets_etcap.digests import remembered_digest
 from datasets_etcap.errors import InputError, check_format_version
 
 FORMAT_VERSION = 1
@@ -40,6 +42,14 @@ class Manifest:
             file for file in self.files if config in (None, file["config"]) and split in (None, file["split"])
         ]
 
+    def strays(self, names: Iterable[str]) -> list[str]:
+        """Those of these paths that are not the dataset's, but that `load_dataset` would read as part of it."""
+        patterns = {shard_pattern(file["config"], file["split"]) for file in self.files}
+        others = set(names) - {file["path"] for file in self.files}
+        return sorted(
+            name for name in others if any(PurePosixPath("/", name).match(f"/{p}") for p in patterns)
+        )
+
     def size(self, config: str | None = None, split: str | None = None) -> int:
         """The bytes of Parquet on disk."""
         return sum(file["bytes"] for file in self.files_of(config, split))
@@ -55,9 +65,28 @@ class Manifest:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1) + "\n"
 
 
+def shard_pattern(config: str, split: str) -> str:
+    """How the card names a split's files, so `load_dataset` reads whatever matches."""
+    return f"{DATA}/{config}/{split}-*.parquet"
+
+
 def is_intact(folder: Path, file: DataFile) -> bool:
+    return _damage(folder, file) is None
+
+
+def check_shard(folder: Path, file: DataFile) -> None:
+    if damage := _damage(folder, file):
+        raise InputError(f"{folder / file['path']}: {damage}; restore it, or write the dataset again")
+
+
+def _damage(folder: Path, file: DataFile) -> str | None:
     path = folder / file["path"]
-    return path.is_file() and path.stat().st_size == file["bytes"]
+    if not path.is_file() or path.stat().st_size != file["bytes"]:
+        return "is missing, or is not the size that the manifest gives"
+    # Parquet would read most changed bytes as other, valid values.
+    if remembered_digest(path) != file["sha256"]:
+        return "is damaged: its SHA-256 is not the manifest's"
+    return None
 
 
 def read_manifest(folder: str | Path) -> Manifest:
@@ -72,11 +101,19 @@ def read_manifest(folder: str | Path) -> Manifest:
     check_format_version(document.pop("format_version", None), FORMAT_VERSION, str(path))
     try:
         manifest = Manifest(**document)
-        if all(file.keys() == DataFile.__required_keys__ for file in manifest.files):
-            return manifest
+        is_valid = all(
+            {name: type(value) for name, value in file.items()} == DataFile.__annotations__
+            for file in manifest.files
+        )
     except (TypeError, AttributeError):
-        pass
-    raise InputError(f"{path}: does not have the fields of a dataset's manifest")
+        is_valid = False
+    if not is_valid:
+        raise InputError(f"{path}: does not have the fields of a dataset's manifest")
+    for file in manifest.files:
+        name = PureWindowsPath(file["path"])  # it splits at both kinds of slash
+        if name.anchor or ".." in name.parts:
+            raise InputError(f"{path}: lists {file['path']!r}, which is outside the dataset's folder")
+    return manifest
 
 
 def read_vocabulary(folder: str | Path) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from datasets_etcap.dataset.manifest import DataFile, is_intact
+from datasets_etcap.dataset.manifest import DataFile, check_shard
 from datasets_etcap.dataset.schema import Row
 from datasets_etcap.errors import InputError
 
@@ -24,8 +24,7 @@ class ShardedTable:
         self._latest: tuple[int, pa.Table] | None = None
         rows = 0
         for path, file in zip(self._paths, files, strict=True):
-            if not is_intact(folder, file):
-                raise InputError(f"{path}: is missing, or is not the size that the manifest gives")
+            check_shard(folder, file)
             with _opened(path) as parquet:
                 for group in range(parquet.num_row_groups):
                     self._first_rows.append(rows)

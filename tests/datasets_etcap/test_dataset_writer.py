@@ -10,6 +10,7 @@ from datasets import load_dataset
 from datasets.exceptions import NonMatchingSplitsSizesError
 from filelock import FileLock
 
+from datasets_etcap import digests
 from datasets_etcap.annotation import Trajectory
 from datasets_etcap.dataset import Description, SceneEntry, SceneRecord, read_scenes, shards, write_dataset
 from datasets_etcap.errors import InputError
@@ -194,7 +195,13 @@ def test_a_full_disk_keeps_the_old_dataset_and_the_finished_shards(folder, whole
         ("manifest.json", lambda data: data[:50], "is not valid JSON"),
         ("manifest.json", lambda data: b'{"format_version": 1}', "does not have the fields"),
         ("manifest.json", lambda data: data.replace(b'version": 1', b'version": 9'), "is newer than"),
-        ("data/scenes/train-00000.parquet", lambda data: bytes(len(data)), "cannot be read as Parquet"),
+        ("data/scenes/train-00000.parquet", lambda data: bytes(len(data)), "SHA-256 is not the manifest's"),
+        (
+            "manifest.json",
+            lambda data: data.replace(b'"rows": 2', b'"rows": "2"'),
+            "does not have the fields",
+        ),
+        ("manifest.json", lambda data: data.replace(b'"data/', b'"/data/'), "outside the dataset's folder"),
     ],
 )
 def test_a_damaged_file_is_named(folder, name, damage, cause):
@@ -202,6 +209,29 @@ def test_a_damaged_file_is_named(folder, name, damage, cause):
     (folder / name).write_bytes(damage((folder / name).read_bytes()))
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):
         read(folder)
+
+
+@pytest.mark.parametrize("share", [0.05, 0.2, 0.4, 0.6, 0.8, 0.99])
+def test_one_flipped_bit_is_named_and_writing_again_mends_it(folder, whole, share):
+    write(folder, Sentences())
+    assert read(folder)[2] == "first 2."
+    shard = folder / "data/scenes/train-00001.parquet"
+    content = bytearray(shard.read_bytes())
+    content[int(share * len(content))] ^= 8
+    shard.write_bytes(content)
+    with pytest.raises(InputError, match=r"train-00001\.parquet: is damaged"):
+        read(folder)
+    write(folder, Sentences())
+    assert contents(folder) == whole
+
+
+def test_each_shard_is_hashed_once_however_it_is_read(folder, tmp_path, monkeypatch):
+    write(folder, Sentences())
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    hashed, digest = [], digests.file_digest
+    monkeypatch.setattr(digests, "file_digest", lambda path: hashed.append(path.name) or digest(path))
+    assert read(copy) == read(copy) == [f"first {key}." for key in range(6)]
+    assert hashed == [f"train-0000{number}.parquet" for number in range(3)]
 
 
 def test_text_files_saved_again_on_windows_read_and_replace_alike(folder, whole):
