@@ -1,17 +1,17 @@
 """The dataset card. Its YAML tells `load_dataset` the configs; its text gives statistics and credits."""
 
 import json
-import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import yaml
 
 from datasets_etcap.assets.categories import NOVEL_CATEGORIES
-from datasets_etcap.dataset.manifest import DATA, Manifest
+from datasets_etcap.dataset.manifest import Manifest, shard_pattern
 from datasets_etcap.dataset.schema import CONFIGS
 from datasets_etcap.dataset.statistics import MEANS
 from datasets_etcap.digests import short_digest
+from datasets_etcap.markdown_text import as_text
 
 _SIGNATURE = "<!-- Written by explore-and-tell: {} -->\n"
 
@@ -60,13 +60,14 @@ def card_text(manifest: Manifest, notes: Sequence[str], credits: Collection[Sequ
         _table(
             ("Split", "Subset", "Scenes", "Trajectories", "Paragraphs", "Instances", "Also in `train` here"),
             [
-                (*group.split("/"), *(f"{n:,}" for n in sizes.values()))
+                (*map(as_text, group.split("/", 1)), *(f"{n:,}" for n in sizes.values()))
                 for group, sizes in manifest.groups.items()
             ],
         ),
         "## Settings",
         _table(
-            ("Setting", "Value"), [(name, json.dumps(value)) for name, value in manifest.settings.items()]
+            ("Setting", "Value"),
+            [(as_text(name), _setting(value)) for name, value in manifest.settings.items()],
         ),
         "## Asset credits",
         _credits(manifest, credits),
@@ -88,8 +89,7 @@ def _metadata(manifest: Manifest, configs: list[str]) -> dict[str, Any]:
             # `datasets` caches by this YAML and not by the files, so it must change whenever they do.
             "description": f"content {short_digest(''.join(file['sha256'] for file in manifest.files_of(name)))}",
             "data_files": [
-                {"split": split, "path": f"{DATA}/{name}/{split}-*.parquet"}
-                for split in manifest.splits(name)
+                {"split": split, "path": shard_pattern(name, split)} for split in manifest.splits(name)
             ],
         }
         for name in configs
@@ -133,12 +133,14 @@ def _credits(manifest: Manifest, credits: Collection[Sequence[str]]) -> str:
     terms = "Real meshes, and pictures of them, keep the licences of their sources."
     if not credits:
         return f"{terms} The sources name no creators."
-    return f"{terms}\n\n{_table(('Source', 'Creator', 'Licence'), sorted(map(_as_text, credits)))}"
+    rows = sorted([as_text(cell) for cell in credit] for credit in credits)
+    return f"{terms}\n\n{_table(('Source', 'Creator', 'Licence'), rows)}"
 
 
-def _as_text(cells: Sequence[str]) -> list[str]:
-    """Other people's words, which must not turn into Markdown or HTML."""
-    return [re.sub(r"([\\`*_\[\]<>|])", r"\\\1", " ".join(cell.split())) for cell in cells]
+def _setting(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_setting, value))}]"
+    return as_text(json.dumps(value, ensure_ascii=False))
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -1,7 +1,10 @@
 """A report as Markdown tables like the paper's, padded so that they also read well in a terminal."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+from datasets_etcap.markdown_text import as_text
 
 _TABLES = {
     "Navigation": {
@@ -40,6 +43,7 @@ _TABLES = {
     },
 }
 _UNSCALED = ("ne", "ne_l", "views")
+_COMMAND = re.compile(r"(?<= )\\`(\w[\w .-]*)\\`(?![^ ,.])")  # as `as_text` leaves it
 
 
 def report_as_markdown(report: Mapping[str, Any]) -> str:
@@ -51,11 +55,13 @@ def report_as_markdown(report: Mapping[str, Any]) -> str:
         if names := [name for name in columns if name in report["scores"]]:
             rows = [["Subset", *(columns[name] for name in names)]]
             for label, group in groups.items():
-                rows.append([label, *(shown_score(name, group["scores"].get(name)) for name in names)])
+                rows.append(
+                    [as_text(label), *(shown_score(name, group["scores"].get(name)) for name in names)]
+                )
                 if group["intervals"]:
                     rows.append(["", *(_interval(name, group["intervals"].get(name)) for name in names)])
             sections.append(f"## {title}\n\n{markdown_table(rows)}")
-    sections.append("## Notes\n\n" + "\n".join(f"- {line}" for line in _notes(report)))
+    sections.append("## Notes\n\n" + "\n".join(f"- {_as_note(line)}" for line in _notes(report)))
     return "\n\n".join(sections) + "\n"
 
 
@@ -68,7 +74,7 @@ def compare_reports(reports: Mapping[str, Mapping[str, Any]], names: Sequence[st
         cells = (
             f"{shown_score(name, scores.get(name))} {_interval(name, intervals.get(name))}" for name in names
         )
-        rows.append([label, *(cell.strip() for cell in cells)])
+        rows.append([as_text(label), *(cell.strip() for cell in cells)])
     return markdown_table(rows)
 
 
@@ -89,11 +95,11 @@ def _heading(report: Mapping[str, Any]) -> str:
     )
     return "\n".join(
         [
-            f"# {run['split']}: {title}\n",
+            "# " + as_text(f"{run['split']}: {title}") + "\n",
             f"Episodes: {report['episodes']:,}. Scenes: {report['scenes']:,}. Rules: {run['rules']}. "
             f"Start: {run['start']}. Renderer: {run['renderer']}.",
             "Scores are x 100, NE is in metres, and ^l is length-penalised. Brackets hold 95% intervals.",
-            *run["privileged"],
+            *map(as_text, run["privileged"]),
         ]
     )
 
@@ -112,6 +118,11 @@ def _notes(report: Mapping[str, Any]) -> list[str]:
         if name in run:
             lines.append(f"{name.capitalize()}: {run[name]['path']} (sha256 {run[name]['sha256'][:12]})")
     return lines
+
+
+def _as_note(line: str) -> str:
+    """Notes quote paths and other programs' errors. Only a plain command in backticks keeps its markup."""
+    return _COMMAND.sub(r"`\1`", as_text(line))
 
 
 def shown_score(name: str, value: float | None) -> str:
