@@ -17,11 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Output:
     from explore_and_tell.hub.export import export
-    from explore_and_tell.hub.repositories import repositories
+    from explore_and_tell.hub.repositories import left_out_lines, repositories
 
     exported = list(repositories(args.data, args.model))
     written = export(exported, args.folder)
     folders = {repository.name: str(args.folder / repository.folder) for repository in exported}
     lines = [f"  {repository.part:8} {folders[repository.name]}" for repository in exported]
     summary = f"Wrote {written} files:" if written else "Already up to date:"
-    return Output({"folders": folders, "files_written": written}, "\n".join([summary, *lines]))
+    warnings = left_out_lines(exported)
+    result = {"folders": folders, "files_written": written, "warnings": warnings}
+    return Output(result, "\n".join([summary, *lines, *warnings]))

@@ -1,6 +1,7 @@
 """Upload the dataset, model, metrics and Space to the Hugging Face Hub."""
 
 import argparse
+from typing import Any
 
 from explore_and_tell.commands import options
 from explore_and_tell.commands.output import Output
@@ -15,22 +16,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="upload just this part; may be repeated",
     )
     parser.add_argument("--public", action="store_true", help="make new repositories public, not private")
-    parser.add_argument("--dry-run", action="store_true", help="list what would be uploaded, and stop")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="list what would be uploaded and deleted, and stop"
+    )
     options.add_data(parser)
     options.add_model(parser)
 
 
 def run(args: argparse.Namespace) -> Output:
-    from explore_and_tell.hub.push import push, repo_id
-    from explore_and_tell.hub.repositories import repositories
+    from datasets_etcap.errors import InputError
+    from explore_and_tell.hub.push import preview, push, repo_id
+    from explore_and_tell.hub.repositories import left_out_lines, repositories
 
     chosen = list(repositories(args.data, args.model, args.only or ()))
-    listed = [
+    listed: list[dict[str, Any]] = [
         {"repo_id": repo_id(args.namespace, repo), "repo_type": repo.repo_type, "files": list(repo.files)}
         for repo in chosen
     ]
-    if not args.dry_run:
-        push(chosen, args.namespace, private=not args.public)
-    lines = [f"  {repo['repo_type']:8} {repo['repo_id']} ({len(repo['files'])} files)" for repo in listed]
-    summary = "Would upload:" if args.dry_run else "Uploaded:"
-    return Output({"uploaded": not args.dry_run, "repositories": listed}, "\n".join([summary, *lines]))
+    pushed = None if args.dry_run else push(chosen, args.namespace, private=not args.public)
+    lines, warnings = ["Would upload:" if args.dry_run else "Uploaded:"], left_out_lines(chosen)
+    for index, entry in enumerate(listed):
+        lines.append(f"  {entry['repo_type']:8} {entry['repo_id']} ({len(entry['files'])} files)")
+        try:
+            removals = pushed[index] if pushed else preview(chosen[index], args.namespace)
+        except InputError as error:
+            entry["deleted"] = None
+            warnings.append(f"Deletions are unknown: {error}")
+            continue
+        entry["deleted"] = list(removals.deleted)
+        lines += [f"    {'deleted' if pushed else 'would delete'} {path}" for path in removals.deleted]
+        warnings += [
+            f"Kept {path} in {entry['repo_id']}: no push put it there, but `load_dataset` will take it "
+            "for a shard. Move it on the Hub"
+            for path in removals.strays
+        ]
+    result = {"uploaded": not args.dry_run, "repositories": listed, "warnings": warnings}
+    return Output(result, "\n".join([*lines, *warnings]))

@@ -3,10 +3,10 @@
 import json
 import shutil
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from datasets_etcap.digests import file_digest
+from datasets_etcap.digests import file_digest, remembered_digest
 from datasets_etcap.errors import InputError, check_format_version
 from datasets_etcap.files import atomic_path, write_text
 from explore_and_tell.hub.repositories import Repository
@@ -20,7 +20,7 @@ def export(repositories: Sequence[Repository], out: Path) -> int:
     """Copy them under `out`, with links resolved. Returns how many files had to be written."""
     sources = {f"{repo.folder}/{name}": path for repo in repositories for name, path in repo.files.items()}
     _check_apart(sources, out)
-    wanted = {name: file_digest(path) for name, path in sources.items()}
+    wanted = {name: remembered_digest(path) for name, path in sources.items()}
     receipt = _read_receipt(out / RECEIPT)
     present = {name: file_digest(out / name) for name in {*wanted, *receipt} if (out / name).is_file()}
     ours = {name: digest for name, digest in receipt.items() if present.get(name) == digest}
@@ -36,8 +36,10 @@ def export(repositories: Sequence[Repository], out: Path) -> int:
     with ExitStack() as placing:
         for name in to_write:
             shutil.copyfile(sources[name], placing.enter_context(atomic_path(out / name)))
+    in_use = {path.resolve() for path in sources.values()}  # an earlier export may be this one's source
     for name in ours.keys() - wanted.keys():
-        (out / name).unlink()
+        if (out / name).resolve() not in in_use:
+            _remove(out, name)
 
     written = {name: digest for name, digest in wanted.items() if name in ours or name in to_write}
     write_text(out / RECEIPT, json.dumps({"format_version": FORMAT_VERSION, "files": written}, indent=1))
@@ -48,6 +50,14 @@ def _check_apart(sources: dict[str, Path], out: Path) -> None:
     """An export inside one of its own sources would be copied into the next export."""
     if any(map(out.resolve().is_relative_to, {path.parent.resolve() for path in sources.values()})):
         raise InputError(f"{out}: lies in one of the folders being exported; choose another")
+
+
+def _remove(out: Path, name: str) -> None:
+    """With the folders that it leaves empty, which would pass for a model or a config."""
+    (out / name).unlink()
+    with suppress(OSError):
+        for parent in Path(name).parents[:-1]:
+            (out / parent).rmdir()
 
 
 def _obstacle(target: Path) -> Path | None:

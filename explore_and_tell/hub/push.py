@@ -6,8 +6,11 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import validate_repo_id
 
-from datasets_etcap.errors import InputError
+from datasets_etcap.errors import InputError, first_line
+from explore_and_tell.hub.removals import Removals, plan_removals
 from explore_and_tell.hub.repositories import Repository
+
+_ADVICE = "Check the connection, and log in with `hf auth login`"
 
 
 def repo_id(namespace: str, repository: Repository) -> str:
@@ -19,30 +22,42 @@ def repo_id(namespace: str, repository: Repository) -> str:
     return name
 
 
-def push(repositories: Sequence[Repository], namespace: str, private: bool = True) -> None:
+def push(repositories: Sequence[Repository], namespace: str, private: bool = True) -> list[Removals]:
     """One commit for each. `private` applies to those that do not exist yet."""
-    api = HfApi()
-    for repository in repositories:
-        name = repo_id(namespace, repository)
+    api, names = HfApi(), [repo_id(namespace, repository) for repository in repositories]
+    done: list[Removals] = []
+    for repository, name in zip(repositories, names, strict=True):
         try:
-            _upload(api, repository, name, private)
+            done.append(_upload(api, repository, name, private))
         except Exception as error:  # the client lets its HTTP library's errors through, which share no base
-            raise InputError(
-                f"{name}: the upload failed ({error}). Check the connection, and log in with `hf auth login`"
-            ) from error
+            before = f". Already uploaded: {', '.join(names[: len(done)])}" if done else ""
+            raise InputError(f"{name}: the upload failed ({error}). {_ADVICE}{before}") from error
+    return done
 
 
-def _upload(api: HfApi, repository: Repository, name: str, private: bool) -> None:
+def preview(repository: Repository, namespace: str) -> Removals:
+    """What `push` would remove."""
+    name = repo_id(namespace, repository)
+    try:
+        return plan_removals(HfApi(), repository, name)
+    except Exception as error:
+        raise InputError(f"{name} could not be read ({first_line(error)}). {_ADVICE}") from error
+
+
+def _upload(api: HfApi, repository: Repository, name: str, private: bool) -> Removals:
     kind = repository.repo_type
     sdk = {"space": "gradio", "metrics": "static"}.get(repository.part)
     api.create_repo(name, repo_type=kind, private=private, exist_ok=True, space_sdk=sdk)
-    operations: list[CommitOperationAdd | CommitOperationDelete] = [
-        CommitOperationAdd(path, source) for path, source in repository.files.items()
-    ]
-    # The card names shards by pattern, so those of an earlier, larger upload would be read as part of this.
-    operations += [
-        CommitOperationDelete(path)
-        for path in api.list_repo_files(name, repo_type=kind)
-        if kind == "dataset" and path.endswith(".parquet") and path not in repository.files
-    ]
-    api.create_commit(name, operations, commit_message="Upload with cabot push", repo_type=kind)
+    removals = plan_removals(api, repository, name)
+    api.create_commit(
+        name,
+        [
+            *(CommitOperationAdd(path, source) for path, source in repository.files.items()),
+            *map(CommitOperationDelete, removals.deleted),
+        ],
+        commit_message="Upload with cabot push",
+        repo_type=kind,
+        # An upload may take hours. If someone commits meanwhile, the Hub refuses, and nothing is deleted.
+        parent_commit=removals.revision if removals.deleted else None,
+    )
+    return removals

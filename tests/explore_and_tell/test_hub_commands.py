@@ -4,10 +4,8 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from unittest.mock import create_autospec
 
 import pytest
-from huggingface_hub import CommitOperationAdd, HfApi
 
 from datasets_etcap.dataset import read_scenes
 from explore_and_tell.checkpoint import check_checkpoint
@@ -82,10 +80,11 @@ def test_a_new_export_updates_its_own_files_and_keeps_the_users(cabot_json, sour
 
     for name in ("gone.txt", "edited.txt"):
         (shipped / name).unlink()
-    (shipped / "README.md").write_text("new card")
+    card = (shipped / "README.md").read_bytes() + b"More words."
+    (shipped / "README.md").write_bytes(card)
     cabot_json("export", out, *sources)
     now = contents(out)
-    assert now["etcap/README.md"] == b"new card"
+    assert now["etcap/README.md"] == card
     assert "etcap/gone.txt" not in now
     assert {name: now[name] for name in mine} == mine
 
@@ -114,59 +113,3 @@ def test_a_full_disk_leaves_no_file(cabot_error, sources, tmp_path, monkeypatch)
     monkeypatch.setattr(shutil, "copyfile", until_the_weights)
     assert "model.safetensors: No space left" in cabot_error("export", tmp_path / "out", *sources)
     assert contents(tmp_path / "out") == {}
-
-
-@pytest.fixture
-def hub(monkeypatch):
-    """A mock of the Hub's client that holds calls to the real one's signatures. Nothing is sent."""
-    client = create_autospec(HfApi, instance=True)
-    client.list_repo_files.return_value = [".gitattributes", "data/scenes/stale.parquet"]
-    monkeypatch.setattr("explore_and_tell.hub.push.HfApi", lambda: client)
-    return client
-
-
-def test_push_uploads_what_export_writes(cabot_json, hub, sources, tmp_path):
-    folders = cabot_json("export", tmp_path / "out", *sources)["folders"]
-    cabot_json("push", "someone", *sources)
-
-    created = {
-        call.args[0]: (call.kwargs["repo_type"], call.kwargs["private"])
-        for call in hub.create_repo.mock_calls
-    }
-    assert created == {
-        "someone/etcap": ("dataset", True),
-        "someone/cabot": ("model", True),
-        "someone/embodied_caption": ("space", True),
-        "someone/embodied_navigation": ("space", True),
-        "someone/scene_grounding": ("space", True),
-        "someone/explore-and-tell": ("space", True),
-    }
-    assert [call.args[0] for call in hub.create_commit.mock_calls] == list(created)
-    for call in hub.create_commit.mock_calls:
-        name, operations = call.args
-        added = [each for each in operations if isinstance(each, CommitOperationAdd)]
-        exported = contents(tmp_path / folders[name.removeprefix("someone/")])
-        assert {each.path_in_repo: each.upload_info.size for each in added} == {
-            path: len(content) for path, content in exported.items() if not path.startswith("cabot/")
-        }
-        deleted = [each.path_in_repo for each in operations[len(added) :]]
-        assert deleted == ["data/scenes/stale.parquet"] * (name == "someone/etcap")
-
-
-def test_push_takes_one_part_and_a_dry_run_calls_nothing(cabot_json, hub, sources):
-    assert len(cabot_json("push", "someone", "--dry-run", *sources)["repositories"]) == 6
-    assert hub.mock_calls == []
-    cabot_json("push", "someone", "--only", "model", "--public", *sources, "--data", "not needed")
-    hub.create_repo.assert_called_once_with(
-        "someone/cabot", repo_type="model", private=False, exist_ok=True, space_sdk=None
-    )
-
-
-def test_a_failed_push_gets_one_line(cabot_error, hub, sources, shipped):
-    assert "not the name of a Hub user" in cabot_error("push", "some/one", *sources)
-    assert "has no manifest.json" in cabot_error("push", "someone", *sources, "--data", shipped / "data")
-    assert hub.mock_calls == []
-    hub.create_repo.side_effect = RuntimeError("401 Unauthorized\nInvalid token")
-    assert "someone/etcap: the upload failed (401 Unauthorized Invalid token)" in cabot_error(
-        "push", "someone", *sources
-    )

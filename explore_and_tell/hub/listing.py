@@ -1,0 +1,48 @@
+"""The files under a folder, by the names that they take in a repository."""
+
+from collections.abc import Collection, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from datasets_etcap.errors import InputError
+
+
+class Listing(NamedTuple):
+    files: dict[str, Path]
+    left_out: tuple[Path, ...]  # links to folders, or to nothing
+
+
+def list_folder(folder: Path, leave_out: Collection[str] = (), follow: Collection[str] = ()) -> Listing:
+    """All but hidden files, caches and the subfolders in `leave_out`.
+
+    A link to a folder could lead to anything, so only those named in `follow` are entered.
+    """
+
+    def walk(prefix: str) -> Iterator[str]:
+        for path in sorted(
+            (folder / prefix).iterdir()
+        ):  # a glob would pass over a folder that it cannot read
+            entry, name = path.name, prefix + path.name
+            if (
+                entry.startswith(".")
+                or entry == "__pycache__"
+                or entry.endswith(".lock")
+                or name in leave_out
+            ):
+                continue
+            if path.is_dir() and (name in follow or not path.is_symlink()):
+                yield from walk(f"{name}/")
+            else:
+                yield name
+
+    found = {name: folder / name for name in walk("")}
+    files = {name: path for name, path in found.items() if path.is_file()}
+    return Listing(files, tuple(path for name, path in found.items() if name not in files))
+
+
+def package_folder(package: str) -> Path:
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        raise InputError(f"the package {package} is missing; install explore-and-tell again")
+    return Path(spec.origin).parent

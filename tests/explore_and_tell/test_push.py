@@ -1,0 +1,254 @@
+"""`cabot push` with the real client and a mock Hub, and the checks that it shares with `cabot export`."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from explore_and_tell.hub import repositories
+from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, OPEN_MODEL
+
+from .mock_hub import TOKEN, MockHub
+
+DATASET = "datasets/someone/etcap"
+SHARD = "data/scenes/test-00001.parquet"
+
+
+@pytest.fixture
+def hub():
+    with MockHub() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def push(hub, tmp_path):
+    """In a process of its own, because the client reads its endpoint when it is imported."""
+
+    def run(*arguments, token=TOKEN, namespace="someone"):
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+        environment |= {"HF_ENDPOINT": hub.url, "HF_TOKEN": token, "HF_HOME": str(tmp_path / "hf")}
+        environment |= {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "no_proxy": "*"}
+        command = [sys.executable, "-m", "explore_and_tell", "push", namespace, *map(str, arguments)]
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    return run
+
+
+@pytest.fixture
+def data(tmp_path):
+    return shutil.copytree(DEFAULT_DATA, tmp_path / "my data", ignore=shutil.ignore_patterns("cabot*"))
+
+
+@pytest.fixture
+def model(tmp_path):
+    return shutil.copytree(DEFAULT_MODEL, tmp_path / "my model", ignore=shutil.ignore_patterns("__pycache__"))
+
+
+@pytest.fixture
+def remote(hub, data):
+    """The dataset's repository, as an earlier push of it left it."""
+    hub.repositories[DATASET] = contents(data)
+    return hub.repositories[DATASET]
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def output(done):
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def refusal(done):
+    assert (done.returncode, done.stdout) == (1, ""), done.stderr
+    (line,) = done.stderr.splitlines()
+    return line
+
+
+def shrink(data, *shards):
+    """Make it a whole dataset without these shards."""
+    manifest = json.loads((data / "manifest.json").read_text())
+    manifest["files"] = [file for file in manifest["files"] if file["path"] not in shards]
+    (data / "manifest.json").write_text(json.dumps(manifest))
+    for shard in shards:
+        (data / shard).unlink()
+
+
+def flipped(content):
+    return content[:500] + bytes([content[500] ^ 1]) + content[501:]
+
+
+def test_push_uploads_what_export_writes(push, hub, data, model, cabot_json, tmp_path):
+    folders = cabot_json("export", tmp_path / "out", "--data", data, "--model", model)["folders"]
+    output(push("--data", data, "--model", model))
+    assert {name: (made["visibility"], made.get("sdk")) for name, made in hub.created.items()} == {
+        DATASET: ("private", None),
+        "models/someone/cabot": ("private", None),
+        "spaces/someone/embodied_caption": ("private", "static"),
+        "spaces/someone/embodied_navigation": ("private", "static"),
+        "spaces/someone/scene_grounding": ("private", "static"),
+        "spaces/someone/explore-and-tell": ("private", "gradio"),
+    }
+    assert hub.repositories.pop(DATASET) == contents(data)
+    assert hub.repositories["models/someone/cabot"] == contents(model)
+    for name, files in hub.repositories.items():
+        assert files == contents(tmp_path / folders[name.rpartition("/")[2]])
+
+
+def test_the_shipped_models_go_to_repositories_of_their_own(push, hub, data):
+    output(push("--only", "model", "--only", "dataset", "--public"))
+    models = {f"models/someone/{path.name}": path for path in (DEFAULT_MODEL, OPEN_MODEL) if path.is_dir()}
+    assert hub.repositories == {name: contents(path) for name, path in {DATASET: data, **models}.items()}
+    assert {made["visibility"] for made in hub.created.values()} == {"public"}
+
+
+def test_the_open_model_goes_with_the_default_one_alone(cabot_json, data, model, tmp_path, monkeypatch):
+    dataset, out = contents(data), tmp_path / "out"
+    default = shutil.copytree(model, data / "cabot")
+    monkeypatch.setattr(repositories, "DEFAULT_MODEL", default)
+    monkeypatch.setattr(repositories, "OPEN_MODEL", data / "cabot-open")
+
+    def export(chosen):
+        return cabot_json("export", out, "--data", data, "--model", chosen)["folders"]
+
+    assert "cabot-open" not in export(default)
+    second = shutil.copytree(model, data / "cabot-open")
+    shutil.copy(second / "model.safetensors", second / "names.safetensors")
+    assert export(default)["cabot-open"] == str(out / "etcap" / "cabot-open")
+    assert contents(out / "etcap" / "cabot-open") == contents(second)
+    assert next(repositories.repositories(data, default)).files.keys() == dataset.keys()
+
+    export(out / "etcap" / "cabot-open")  # no longer wanted there, but it is this export's source
+    assert contents(out / "etcap" / "cabot-open") == contents(second)
+    shutil.rmtree(out / "etcap" / "cabot-open")
+    export(default)
+    assert "cabot-open" not in export(model) and not (out / "etcap" / "cabot-open").exists()
+
+
+@pytest.mark.parametrize("linked", ["data", "data/scenes"])
+def test_shards_behind_a_link_are_uploaded_and_other_links_are_named(
+    push, hub, remote, data, tmp_path, linked
+):
+    (data / linked).symlink_to((data / linked).rename(tmp_path / "big disk"))
+    (data / "meshes").symlink_to(tmp_path)
+    hub.repositories[DATASET] = remote | {SHARD: b"older"}
+    assert f"Left out {data / 'meshes'}: it is a link" in output(push("--only", "dataset", "--data", data))
+    assert hub.repositories[DATASET] == remote
+
+
+def test_only_an_earlier_pushs_shards_are_deleted_and_a_dry_run_says_so(push, hub, remote, data):
+    replaced, added = "data/scenes/test-00002.parquet", "data/scenes/test-mine.parquet"
+    owners = {"notes.parquet": b"1", "data/more/a.parquet": b"2", "LICENSE": b"3", added: b"4"}
+    owners[replaced] = flipped(remote[replaced])
+    remote |= owners
+    shrink(data, SHARD, replaced)
+    arguments = ("--only", "dataset", "--data", data)
+
+    shown = output(push(*arguments, "--dry-run"))
+    assert [line.strip() for line in shown.splitlines() if "delete" in line] == [f"would delete {SHARD}"]
+    assert {method for method, _ in hub.requests} == {"GET", "HEAD"}
+
+    result = json.loads(output(push(*arguments, "--json")))
+    assert hub.repositories[DATASET] == contents(data) | owners
+    assert result["repositories"][0]["deleted"] == [SHARD]
+    assert [warning.split()[1] for warning in result["warnings"]] == [replaced, added]
+
+
+@pytest.mark.parametrize("manifest", [None, json.dumps({"files": [{"path": SHARD}]}).encode()])
+def test_without_a_manifest_of_ours_nothing_is_deleted(push, hub, remote, data, manifest):
+    remote["manifest.json"] = manifest
+    if manifest is None:
+        del remote["manifest.json"]
+    shrink(data, SHARD)
+    assert f"Kept {SHARD}" in output(push("--only", "dataset", "--data", data))
+    assert hub.repositories[DATASET] == contents(data) | {SHARD: remote[SHARD]}
+
+
+def test_a_shard_that_its_owner_replaces_during_the_upload_stays(push, hub, remote, data):
+    expected = remote | {SHARD: b"mine"}
+    shrink(data, SHARD)
+    hub.before_commit = lambda name: remote.update({SHARD: b"mine"})
+    assert "A commit has happened since" in refusal(push("--only", "dataset", "--data", data))
+    assert hub.repositories[DATASET] == expected
+
+
+def test_a_dry_run_says_when_it_cannot_know_the_deletions(push, hub, data):
+    def dataset_of(**options):
+        result = json.loads(output(push("--dry-run", "--json", "--data", data, **options)))
+        assert sorted(result["repositories"][0]["files"]) == sorted(contents(data))
+        return result["repositories"][0]["deleted"], [line.split(":")[0] for line in result["warnings"]]
+
+    assert dataset_of() == ([], [])
+    assert dataset_of(token="hf_wrong") == (None, ["Deletions are unknown"])
+    assert hub.repositories == {}
+
+
+def test_a_failed_push_gets_one_line_that_says_how_far_it_came(push, hub, data, model):
+    arguments = ("--only", "dataset", "--only", "model", "--data", data, "--model", model)
+    assert "not the name of a Hub user" in refusal(push(*arguments, namespace="some/one"))
+    assert hub.requests == []
+    assert "someone/etcap: the upload failed" in refusal(push(*arguments, token="hf_wrong"))
+    hub.before_commit = lambda name: 403 if name != DATASET else None
+    line = refusal(push(*arguments))
+    assert "someone/cabot: the upload failed" in line and line.endswith("Already uploaded: someone/etcap")
+
+
+def half(content):
+    return content[: len(content) // 2]
+
+
+def lfs_pointer(content):
+    return b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n" % (b"0" * 64, len(content))
+
+
+DAMAGE = [
+    (f"my data/{SHARD}", None, "is missing"),
+    (f"my data/{SHARD}", half, "not the size"),
+    (f"my data/{SHARD}", flipped, "SHA-256"),
+    ("my data/data/scenes/test-00001 copy.parquet", lambda _: b"PAR1", "is not in the manifest"),
+    ("my data/README.md", None, "cannot be read"),
+    ("my data/README.md", lambda content: content[:300], "`configs`"),
+    ("my data/vocabulary.json", half, "not valid JSON"),
+    ("my data/manifest.json", lambda content: content.replace(b'"data/', b'"../data/'), "outside"),
+    ("my model/model.safetensors", lfs_pointer, "damaged"),
+    ("my model/modeling_cabot.py", None, "config.json needs it"),
+    ("my model/layers.py", None, ".py needs it"),
+    ("my model/layers.py", lambda _: b"", "is empty"),
+    ("my model/layers.py", lambda _: b"../elsewhere/layers.py", "is not Python code"),
+    ("my model/layers.py", lambda _: b"../../modeling_cabot/gone.py", "code that is not there"),
+]
+
+
+@pytest.mark.parametrize(("name", "damage", "cause"), DAMAGE)
+def test_damage_stops_both_commands_before_they_begin(
+    push, hub, cabot_error, data, model, tmp_path, name, damage, cause
+):
+    path = tmp_path / name
+    if damage is None:
+        path.unlink()
+    else:
+        path.write_bytes(damage(path.read_bytes() if path.exists() else b""))
+    sources = ("--data", data, "--model", model)
+    for line in (refusal(push(*sources)), cabot_error("export", tmp_path / "out", *sources)):
+        assert f"{path}: " in line and cause in line
+    assert hub.requests == [] and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("become", ["write_text", "symlink_to"], ids=["text", "dangling"])
+def test_code_links_that_a_clone_or_a_copy_broke_give_the_real_code(push, hub, model, repo_root, become):
+    code = {path.name: (repo_root / "modeling_cabot" / path.name).read_bytes() for path in model.glob("*.py")}
+    for name in code:
+        (model / name).unlink()
+        getattr(model / name, become)(f"../../modeling_cabot/{name}")
+    assert "Left out" not in output(push("--only", "model", "--only", "space", "--model", model))
+    assert {name: hub.repositories["models/someone/cabot"][name] for name in code} == code
+    space = hub.repositories["spaces/someone/explore-and-tell"]
+    assert {name: space[f"etcap/cabot/{name}"] for name in code} == code
