@@ -68,19 +68,26 @@ def test_ctrl_c_leaves_one_line_and_nothing_half_written(name, tmp_path):
     assert not [*tmp_path.glob(finished), *tmp_path.rglob(".partial-*")]
 
 
+# What differs there: signals cannot be sent to a thread, and `os.kill` ends the process.
+AS_ON_WINDOWS = "del signal.pthread_kill; os.kill = lambda process, number: os._exit(number)"
+
+
+@pytest.mark.parametrize("system", ["", AS_ON_WINDOWS], ids=["posix", "windows"])
 @pytest.mark.parametrize("reaction", ["pass", "raise ImportError('initialization failed')"])
-def test_a_library_cannot_swallow_or_disguise_ctrl_c_while_it_is_imported(reaction, tmp_path):
+def test_a_library_cannot_swallow_or_disguise_ctrl_c_while_it_is_imported(reaction, system, tmp_path):
     (tmp_path / "library.py").write_text(
         f"import signal\ntry:\n    signal.raise_signal(signal.SIGINT)\nexcept BaseException:\n    {reaction}\n"
     )
-    script = """
-import signal, sys, time
+    script = f"""
+import os, signal, sys, time
 from explore_and_tell.cli import run_command
 
 def work():
     import library
-    time.sleep(30)
+    for _ in range({3000 if system else 1}):  # only on Windows does another thread's signal end a sleep
+        time.sleep({0.01 if system else 30})
 
+{system}
 signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.exit(run_command("job", work, as_json=False))
 """

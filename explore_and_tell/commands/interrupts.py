@@ -1,6 +1,5 @@
 """Ctrl-C that is neither lost nor disguised."""
 
-import os
 import signal
 import sys
 import threading
@@ -27,7 +26,7 @@ def interrupts_after_imports() -> Iterator[None]:
     def interrupt_later() -> None:
         while not over.wait(0.01):
             if not _is_importing(sys._current_frames().get(main.ident or 0)):
-                os.kill(os.getpid(), signal.SIGINT)
+                _interrupt(main)
                 return
 
     def handle(_: int, frame: FrameType | None) -> None:
@@ -42,6 +41,14 @@ def interrupts_after_imports() -> Iterator[None]:
     finally:
         over.set()
         signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _interrupt(main: threading.Thread) -> None:
+    """Each way also ends a sleep. On Windows `os.kill` would end the process, with no clean-up."""
+    if hasattr(signal, "pthread_kill"):
+        signal.pthread_kill(main.ident or 0, signal.SIGINT)
+    else:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _is_importing(frame: FrameType | None) -> bool:
