@@ -1,3 +1,5 @@
+import os
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -96,3 +98,21 @@ def test_renderers_share_a_worker_which_comes_back_after_a_crash(scene):
         table.segment([DOWN], 32)
     assert np.array_equal(table.segment([DOWN], 32), before) and before.max() > 1
     assert table.render([]).rgb.shape == (0, 256, 256, 3)
+
+
+@pytest.mark.kubric
+@pytest.mark.parametrize(
+    ("use_gpu", "device"), [("0", "CPU"), ("1", "CPU (KUBRIC_USE_GPU is set, but Blender found no GPU)")]
+)
+def test_the_device_is_named_once(use_gpu, device):
+    script = """
+from datasets_etcap.simulator import Pose, Scene
+from datasets_etcap.simulator.rendering.kubric import KubricRenderer
+
+renderer = KubricRenderer(Scene(()))
+renderer.segment([Pose(0, 0, 2, 0, -90)] * 2, 4)
+print(renderer.device)
+"""
+    environment = os.environ | {"KUBRIC_USE_GPU": use_gpu, "CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == (f"{device}\n", f"Kubric renders on the {device}\n")

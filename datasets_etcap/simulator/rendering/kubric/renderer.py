@@ -1,11 +1,14 @@
 """The renderer that hands a scene's triangles to the Kubric worker and collects its pictures."""
 
 import json
+import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.camera import FOCAL_LENGTH, IMAGE_SIZE, NEAR_PLANE, SENSOR_WIDTH
@@ -21,6 +24,7 @@ class KubricRenderer:
     """Path-traces a scene. `samples` per pixel is Kubric's default, 128, unless given.
 
     `cpu_seconds` adds up what Blender has spent on this renderer's frames, without start-up or loading.
+    `device` names what traced the latest frame.
     """
 
     def __init__(self, scene: Scene, samples: int | None = None) -> None:
@@ -29,6 +33,7 @@ class KubricRenderer:
         kubric_python()  # fail now, rather than at the first picture
         self.scene, self.samples = scene, samples
         self.cpu_seconds = 0.0
+        self.device: str | None = None
 
     def render(self, poses: Poses, size: int = IMAGE_SIZE, depth: bool = False) -> Views:
         views = self._draw(poses, size, self.samples)
@@ -54,10 +59,19 @@ class KubricRenderer:
                 "samples": samples,
             }
             for index, pose in enumerate(cameras.tolist()):
-                self.cpu_seconds += shared_worker().ask({**request, "pose": pose})["cpu_seconds"]
+                reply = shared_worker().ask({**request, "pose": pose})
+                self.cpu_seconds += reply["cpu_seconds"]
+                self.device = reply["device"]
+                _announce(reply["device"])
                 with np.load(frame_path) as frame:
                     rgb[index], masks[index], depth[index] = (frame[name] for name in Views._fields)
         return Views(rgb, masks, depth)
+
+
+@cache
+def _announce(device: str) -> None:
+    """Once in a process."""
+    tqdm.write(f"Kubric renders on the {device}", file=sys.stderr)
 
 
 def _scene_arrays(scene: Scene) -> dict[str, Any]:

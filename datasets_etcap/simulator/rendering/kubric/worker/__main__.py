@@ -36,7 +36,8 @@ def main() -> None:
             stage, staged_file = stage_class(request["scene"]), request["scene"]
         began = time.process_time()
         np.savez(request["out"], **stage.draw(request["pose"], request["size"], request["samples"]))
-        print(json.dumps({"cpu_seconds": time.process_time() - began}), file=replies, flush=True)
+        reply = {"cpu_seconds": time.process_time() - began, "device": stage.device}
+        print(json.dumps(reply), file=replies, flush=True)
 
 
 if __name__ == "__main__":

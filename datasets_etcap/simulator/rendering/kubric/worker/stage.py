@@ -7,6 +7,7 @@ from typing import Any
 
 import kubric as kb
 import numpy as np
+from devices import choose_device
 from meshes import MeshBlender, TriangleMesh, matte_material
 
 _FLOOR_REACH = 1000.0  # metres: it ends within a pixel or two of the horizon
@@ -20,6 +21,7 @@ class Stage:
         setting = json.loads(str(arrays["setting"]))
         self.scene = kb.Scene(frame_start=1, frame_end=1)
         self.blender = MeshBlender(self.scene, scratch_dir=Path(path).parent / "frames")
+        self.device = choose_device(self.blender.use_gpu)
         self.default_samples = self.blender.samples_per_pixel
         view = self.blender.blender_scene.view_settings
         view.view_transform, view.exposure = "Standard", math.log2(setting["exposure"])
