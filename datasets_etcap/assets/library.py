@@ -8,8 +8,11 @@ import numpy as np
 
 from datasets_etcap.assets.asset import Asset
 from datasets_etcap.assets.categories import CATEGORIES, NOVEL_CATEGORIES
+from datasets_etcap.assets.notices import warn_once
 from datasets_etcap.assets.source import BUILTIN, MEAN_WEIGHT, BuiltinSource, Pool, Source, SourceCredit
 from datasets_etcap.errors import InputError
+
+_BadInstances = dict[tuple[Source, str], set[Any]]  # by source and category
 
 
 class AssetLibrary:
@@ -17,6 +20,7 @@ class AssetLibrary:
 
     A draw picks a category by its frequency in ET-Cap, then one of the sources that have it, then an
     instance. When the sources have nothing to offer, such as no base, the built-in library supplies it.
+    A mesh that cannot be used is named in a warning, and another is drawn.
     """
 
     def __init__(self, sources: Sequence[str | Path] = (BUILTIN,)) -> None:
@@ -29,16 +33,16 @@ class AssetLibrary:
     @property
     def placing_categories(self) -> tuple[str, ...]:
         """The placing categories that `draw_placing` gives from the pool "any"."""
-        return tuple(self._offers("any", is_base=False, named=None))
+        return tuple(self._offers("any", is_base=False, named=None, bad={}))
 
     def draw_base(self, rng: np.random.Generator, pool: Pool = "any") -> Asset:
-        return _draw(rng, pool, self._offers(pool, is_base=True, named=None))
+        return self._draw(rng, pool, is_base=True, named=None)
 
     def draw_placing(
         self, rng: np.random.Generator, pool: Pool = "any", categories: Collection[str] | None = None
     ) -> Asset:
         """The pools "train" and "held_out" give a novel category only if `categories` names it."""
-        return _draw(rng, pool, self._offers(pool, is_base=False, named=categories))
+        return self._draw(rng, pool, is_base=False, named=categories)
 
     def restore(self, record: Mapping[str, Any]) -> Asset:
         """The asset that `Asset.to_record` described."""
@@ -57,7 +61,33 @@ class AssetLibrary:
         """Each creator and licence in the sources of real meshes, once."""
         return sorted({credit for source in self.sources for credit in source.credits()})
 
-    def _offers(self, pool: Pool, is_base: bool, named: Collection[str] | None) -> dict[str, list[Source]]:
+    def _draw(
+        self, rng: np.random.Generator, pool: Pool, is_base: bool, named: Collection[str] | None
+    ) -> Asset:
+        # Each draw meets the bad meshes anew, so that no scene depends on those made before it.
+        bad: _BadInstances = {}
+        while True:
+            offers = self._offers(pool, is_base, named, bad)
+            names = list(offers)
+            weights = np.array(
+                [CATEGORIES[n].weight if n in CATEGORIES else MEAN_WEIGHT[False] for n in names]
+            )
+            category = names[rng.choice(len(names), p=weights / weights.sum())]
+            source = offers[category][rng.integers(len(offers[category]))]
+            instances = source.instances(category, pool)
+            if (source, category) in bad:
+                instances = [key for key in instances if key not in bad[source, category]]
+            instance = instances[int(rng.integers(len(instances)))]
+            try:
+                return source.asset(category, instance)
+            except InputError as error:
+                source.check_usable()
+                warn_once(f"{error}; it is left out")
+                bad.setdefault((source, category), set()).add(instance)
+
+    def _offers(
+        self, pool: Pool, is_base: bool, named: Collection[str] | None, bad: _BadInstances
+    ) -> dict[str, list[Source]]:
         """The categories that may be drawn, in alphabetical order, each with the sources that have it."""
         if pool not in get_args(Pool):
             raise InputError(f"the pool must be one of {', '.join(get_args(Pool))}, not {pool!r}")
@@ -71,7 +101,9 @@ class AssetLibrary:
             offers: dict[str, list[Source]] = {}
             for source in sources:
                 for name in source.categories():
-                    if is_wanted(name) and source.instances(name, pool):
+                    if is_wanted(name) and len(source.instances(name, pool)) > len(
+                        bad.get((source, name), ())
+                    ):
                         offers.setdefault(name, []).append(source)
             if offers:
                 return dict(sorted(offers.items()))
@@ -85,12 +117,3 @@ def _open(location: str | Path) -> Sequence[Source]:
     from datasets_etcap.assets.meshes.mesh_source import open_sources
 
     return open_sources(location)
-
-
-def _draw(rng: np.random.Generator, pool: Pool, offers: dict[str, list[Source]]) -> Asset:
-    names = list(offers)
-    weights = np.array([CATEGORIES[n].weight if n in CATEGORIES else MEAN_WEIGHT[False] for n in names])
-    category = names[rng.choice(len(names), p=weights / weights.sum())]
-    source = offers[category][rng.integers(len(offers[category]))]
-    instances = source.instances(category, pool)
-    return source.asset(category, instances[int(rng.integers(len(instances)))])

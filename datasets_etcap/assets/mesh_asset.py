@@ -52,6 +52,7 @@ class MeshAsset(Asset):
         return [np.clip(piece * self.scale, low, high) for piece in self.mesh.convex_pieces]
 
     def to_record(self) -> dict[str, Any]:
+        reading = self.mesh.entry.reading
         return {
             "kind": "mesh",
             "category": self.category,
@@ -60,11 +61,11 @@ class MeshAsset(Asset):
             "sha256": self.mesh.sha256,
             "scale": self.scale,
             "colour": self.appearance.colour,
-        }
+        } | ({"reading": reading} if reading > 1 else {})
 
 
 def load_mesh_asset(path: str | Path, category: str, up: str | None = None, unit: float = 1.0) -> MeshAsset:
-    """One OBJ or GLB file. Unless `up` names another axis, an OBJ is Z up and a GLB is Y up."""
+    """One mesh file. Unless `up` names another axis, glTF and ShapeNet are Y up, and the rest Z up."""
     path = Path(path).absolute()
     settings = {"unit": unit} | ({} if up is None else {"up": up})
     return MeshAsset(file_entry(path.parent.name, path.stem, category_named(category), path, settings))

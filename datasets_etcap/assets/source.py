@@ -39,6 +39,9 @@ class Source(Protocol):
 
     def asset(self, category: str, instance: Any) -> Asset: ...
 
+    def check_usable(self) -> None:
+        """Raises `InputError` if not one of its instances can be made."""
+
     def credits(self) -> list[SourceCredit]: ...
 
 
@@ -60,6 +63,9 @@ class BuiltinSource:
         from datasets_etcap.assets.builtin import builtin_asset
 
         return builtin_asset(category, instance)
+
+    def check_usable(self) -> None:
+        """The built-in objects always are."""
 
     def credits(self) -> list[SourceCredit]:
         return []

@@ -18,7 +18,7 @@ from datasets_etcap.errors import InputError
 
 MAX_SCENES = 1_000_000
 _MAX_SEED = 2**32 - 1  # NumPy splits a larger one into words, which could then spell another scene's key
-_DRAWS_TRIED = 6
+_DRAWS_TRIED = 30  # so many that a mesh which never settles cannot end a long run by bad luck
 
 _SAMPLE_TRAINING_SCENES = 32
 _SAMPLE_PICTURED_TRAINING_SCENES = 4  # and the first scene of every other subset
@@ -61,6 +61,8 @@ class GeneratedScenes:
         if sample and ("train", "common") in self.sizes:
             self.sizes["train", "common"] = min(self.sizes["train", "common"], _SAMPLE_TRAINING_SCENES)
         self.library = AssetLibrary(assets)
+        for source in self.library.sources:
+            source.check_usable()  # now, and not when it is first drawn from
         self.assets = [BUILTIN if source == BUILTIN else str(Path(source).resolve()) for source in assets]
         self.scenes, self.seed, self.split = scenes, seed, split
         self.frames, self.renderer, self.sample = frames, renderer, sample

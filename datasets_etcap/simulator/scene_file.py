@@ -10,7 +10,7 @@ from datasets_etcap.errors import InputError, check_format_version
 from datasets_etcap.files import write_text
 from datasets_etcap.simulator.scene import STUDIO_LIGHTS, Light, Scene, SceneObject
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_FILE_BYTES = 2_000_000
 MAX_OBJECTS = 64
 MAX_LIGHTS = 8
@@ -19,12 +19,13 @@ MAX_INTENSITY = 1e6
 
 
 def scene_to_json(scene: Scene) -> str:
-    objects = [
+    objects: list[dict[str, Any]] = [
         {"position": item.position, "quaternion": item.quaternion, "asset": item.asset.to_record()}
         for item in scene.objects
     ]
     document = {
-        "format_version": FORMAT_VERSION,
+        # Version 2 adds only a mesh's reading, so a scene without one stays open to every release.
+        "format_version": FORMAT_VERSION if any("reading" in item["asset"] for item in objects) else 1,
         "floor_height": scene.floor_height,
         "lights": [light._asdict() for light in scene.lights],
         "objects": objects,

@@ -259,8 +259,16 @@ def test_hulls_follow_a_hollow_and_are_cached(tmp_path, monkeypatch):
         ("a.glb", b"", "is empty"),
         ("a.glb", b"version https://git-lfs", "is not a GLB file"),
         ("a.glb", trimesh.creation.box().export(file_type="glb")[:-40], "is cut short"),
-        ("a.stl", b"solid", "only OBJ and GLB"),
+        ("a.gltf", b"{", "not a readable mesh"),
+        ("a.stl", b"", "holds no triangles"),
+        ("a.stl", b"solid", "is cut short"),
+        ("a.stl", trimesh.creation.box().export(file_type="stl")[:-40], "is cut short"),
+        ("a.ply", b"solid", "is not a PLY file"),
+        ("a.ply", trimesh.creation.box().export(file_type="ply")[:-5], "is cut short"),
+        ("a.ply", trimesh.PointCloud(np.eye(3)).export(file_type="ply"), "point cloud"),
+        ("a.fbx", b"Kaydara", "only OBJ, GLB, glTF, PLY and STL"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_unreadable_mesh_gets_one_line_with_its_name_and_the_cause(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)

@@ -92,7 +92,7 @@ def test_a_missing_file_a_folder_and_a_huge_file_are_named(tmp_path):
 @pytest.mark.parametrize(
     ("path", "value", "cause"),
     [
-        (("format_version",), 2, "version 2 is newer"),
+        (("format_version",), 99, "version 99 is newer"),
         (("objects",), [], "1 to 64 objects, not 0"),
         (("objects",), [{}] * 65, "1 to 64 objects, not 65"),
         (("objects", 1), 7, "objects must be a list of JSON objects"),

@@ -45,19 +45,31 @@ def read_file(path: Path) -> bytes:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from error
 
 
+def follow_name(folder: Path, name: str) -> Path:
+    """Where a relative name leads from a folder, whatever the case of its parts."""
+    path = folder
+    for part in name.split("/"):
+        children = sorted(path.iterdir()) if path.is_dir() and not (path / part).exists() else []
+        path = next((child for child in children if child.name.lower() == part.lower()), path / part)
+    return path
+
+
 class Container(ABC):
     """Named files. Names match whatever their case, as on the systems where most models were made."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.files_read: set[Path] = set()  # those that lie loose on disk
 
     @abstractmethod
     def _read(self, name: str) -> bytes | None: ...
 
+    def could_hold(self, name: str) -> bool:
+        return inner_name(name) is not None
+
     def read(self, name: str) -> bytes | None:
         """A file's content, or None if there is no such file inside."""
-        inner = inner_name(name)
-        return None if inner is None else self._read(inner)
+        return self._read(posixpath.normpath(name.replace("\\", "/"))) if self.could_hold(name) else None
 
 
 class Folder(Container):
@@ -66,11 +78,8 @@ class Folder(Container):
         inner = inner_name(name)
         if inner is None:
             return None
-        path = self.path
         with suppress(OSError):  # a name that is too long, or a folder that may not be listed
-            for part in inner.split("/"):
-                children = sorted(path.iterdir()) if path.is_dir() and not (path / part).exists() else []
-                path = next((child for child in children if child.name.lower() == part.lower()), path / part)
+            path = follow_name(self.path, inner)
             if path.is_file() and path.resolve().is_relative_to(self.path.resolve()):
                 return path
         return None

@@ -1,113 +1,161 @@
-"""A folder of meshes: `<category>/<name>/model.obj` or `<category>/<name>.glb`."""
+"""A folder of meshes, each at any depth of its category's folder."""
 
-import logging
-import math
-import re
+import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from datasets_etcap.assets.asset import Credit
-from datasets_etcap.assets.meshes.entry import (
-    UNSTATED,
-    MeshEntry,
-    category_named,
-    read_json_object,
-    upright_rotation,
-)
-from datasets_etcap.assets.meshes.model_files import decode
+from datasets_etcap.assets.categories import CATEGORIES
+from datasets_etcap.assets.meshes import layouts
+from datasets_etcap.assets.meshes.entry import UNSTATED, MeshEntry, category_named, upright_rotation
+from datasets_etcap.assets.meshes.listing import Listing, SkippedFile
+from datasets_etcap.assets.meshes.settings import SETTINGS_FILE, checked_unit, credit_in_header, read_settings
 from datasets_etcap.errors import InputError
 
-SETTINGS_FILE = "assets.json"
+# Of one model in several formats, the earliest here is used.
+_USUAL_UP = {".glb": "y", ".obj": "z", ".gltf": "y", ".ply": "z", ".stl": "z"}
+_FIRST_FORMATS = (".glb", ".obj")  # stored scenes name these by id, so no other file may take their ids
+_MAIN_NAMES = ("model", "model_normalized", "visual_geometry")
+_OTHER_FORMATS = (
+    "3dm 3ds 3mf abc blend c4d dae dxf fbx iges igs lwo ma max mb off skp sldprt step stp usd usda usdc usdz "
+    "vrm wrl x3d"
+)
+_ARCHIVES = "7z bz2 gz rar tar tgz xz zip"
 
-_USUAL_UP = {".obj": "z", ".glb": "y"}
-_SETTINGS = ("up", "unit", "creator", "licence")
-_HEADER_BYTES = 2048
 
-logger = logging.getLogger(__name__)
+class _Model(NamedTuple):
+    id: str
+    path: Path
 
 
-def folder_entries(root: Path) -> list[MeshEntry]:
-    entries: dict[str, MeshEntry] = {}
-    root_settings = _settings(root, {})
-    for folder in filter(Path.is_dir, _children(root)):
-        for name, path, settings in _models(folder, _settings(folder, root_settings)):
-            mesh_id = f"{folder.name}/{name}"
-            if mesh_id in entries:
-                raise InputError(f"{path}: another mesh in its folder is also called {name!r}; rename one")
-            entries[mesh_id] = file_entry(root.name, mesh_id, category_named(folder.name), path, settings)
-    return list(entries.values())
+def list_folder(root: Path) -> Listing:
+    skipped: list[SkippedFile] = []
+    others: list[Path] = []
+    models: list[_Model] = []
+    for folder, files in _walk(root, (), skipped):
+        meshes = []
+        for path in files:
+            if reason := _reason_to_skip(path, root):
+                skipped.append(SkippedFile(path, reason))
+            elif path.suffix.lower() in _USUAL_UP:
+                meshes.append(path)
+            elif path.name != SETTINGS_FILE and not (folder == root and path.suffix.lower() == ".sh3f"):
+                others.append(path)
+        models += _models(meshes, root, skipped)
+    return Listing(_entries(models, root, skipped), sorted(skipped), tuple(others))
 
 
 def file_entry(
     source: str, mesh_id: str, category: str, path: Path, settings: Mapping[str, Any]
 ) -> MeshEntry:
-    settings = _credit_in_header(path) | dict(settings)
+    settings = layouts.scan_metadata(path) | credit_in_header(path) | dict(settings)
+    usual_up = _USUAL_UP.get(path.suffix.lower(), "z")
     return MeshEntry(
         source=source,
         id=mesh_id,
         category=category,
         container=path.parent,
         members=(path.name,),
-        rotation=upright_rotation(settings.get("up", _USUAL_UP.get(path.suffix.lower(), "z")), path),
-        credit=Credit(str(settings.get("creator", UNSTATED)), str(settings.get("licence", UNSTATED))),
-        unit=_checked_unit(settings.get("unit", 1.0), path),
+        rotation=upright_rotation(settings.get("up", "y" if layouts.is_shapenet(path) else usual_up), path),
+        credit=Credit(settings.get("creator", UNSTATED), settings.get("licence", UNSTATED)),
+        unit=checked_unit(settings.get("unit", 1.0), path),
+        first_rotation=upright_rotation(settings.get("up", usual_up), path),
     )
 
 
-def _models(folder: Path, settings: dict[str, Any]) -> Iterator[tuple[str, Path, dict[str, Any]]]:
-    for child in _children(folder):
-        if _is_mesh(child):
-            yield child.stem, child, settings
-        elif child.is_dir():
-            meshes = [path for path in _children(child) if _is_mesh(path)]
-            named = [path for path in meshes if path.stem.lower() == "model"]
-            if named or len(meshes) == 1:
-                yield child.name, (named or meshes)[0], _settings(child, settings)
-            elif meshes:
-                logger.warning("warning: %s: is left out: none of its meshes is called model.obj", child)
+def _walk(
+    folder: Path, above: tuple[Path, ...], skipped: list[SkippedFile]
+) -> Iterator[tuple[Path, list[Path]]]:
+    """Each folder with its files. Links are followed."""
+    real = folder.resolve()
+    if any(place.is_relative_to(real) for place in above):
+        skipped.append(SkippedFile(folder, "is a link back to a folder above it"))
+        return
+    try:
+        with os.scandir(folder) as found:
+            # macOS leaves "._model.obj" and "__MACOSX" in what it copies and zips.
+            names = sorted(item.name for item in found if not item.name.startswith((".", "__MACOSX")))
+    except OSError as error:
+        skipped.append(SkippedFile(folder, f"cannot be listed ({error.strerror})"))
+        return
+    is_folder = {folder / name: os.path.isdir(folder / name) for name in names}  # noqa: PTH112 - never raises
+    yield folder, [path for path in is_folder if not is_folder[path]]
+    for path in filter(is_folder.get, is_folder):
+        yield from _walk(path, (*above, real), skipped)
 
 
-def _children(folder: Path) -> list[Path]:
-    # macOS leaves "._model.obj" and "__MACOSX" in what it copies and zips.
-    visible = (path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
-    return sorted(visible, key=lambda path: path.name)
+def _reason_to_skip(path: Path, root: Path) -> str | None:
+    suffix = path.suffix.lower()
+    if not os.path.isfile(path):  # noqa: PTH113 - never raises
+        return "is a link that leads nowhere" if os.path.islink(path) else "is not a file that can be read"  # noqa: PTH114
+    if suffix in _USUAL_UP and path.parent == root:
+        return "has no category; move it into a folder named for one"
+    if suffix == ".sh3f" and path.parent != root:
+        return "is a furniture library; give it as a source of its own"
+    if path.name != SETTINGS_FILE and path.name.lower().removesuffix(".txt") in (SETTINGS_FILE, "asset.json"):
+        return f"is not read; rename it {SETTINGS_FILE}"
+    if suffix[1:] in _OTHER_FORMATS.split():
+        return "its format is not read; export it as GLB"
+    return "is an archive; unpack it" if suffix[1:] in _ARCHIVES.split() else None
 
 
-def _is_mesh(path: Path) -> bool:
-    return path.suffix.lower() in _USUAL_UP and not path.is_dir()
+def _models(meshes: list[Path], root: Path, skipped: list[SkippedFile]) -> Iterator[_Model]:
+    """Those of one folder. Below a category's own, the main mesh takes its folder's name."""
+    if not meshes:
+        return
+    folder = meshes[0].parent.relative_to(root)
+    first = [path for path in meshes if path.suffix.lower() in _FIRST_FORMATS]
+    leading = first or sorted(meshes, key=_format_rank)
+    named = [path for name in _MAIN_NAMES for path in leading if path.stem.lower() == name]
+    is_one_model = named or len({path.stem for path in leading}) == 1
+    main = (named or leading)[0] if is_one_model and len(folder.parts) > 1 else None
+    for path in meshes:
+        if path == main:
+            own = layouts.model_folder(path).relative_to(root)
+            yield _Model((own if len(own.parts) > 1 else folder).as_posix(), path)
+        elif main and (named or path.stem == main.stem):
+            skipped.append(SkippedFile(path, f"its folder's mesh is {main.name}"))
+        else:
+            yield _Model((folder / path.stem).as_posix(), path)
 
 
-def _settings(folder: Path, inherited: dict[str, Any]) -> dict[str, Any]:
-    path = folder / SETTINGS_FILE
-    if not path.is_file():
-        return inherited
-    found = {"licence" if key == "license" else key: value for key, value in read_json_object(path).items()}
-    for key in found:
-        if key not in _SETTINGS:
-            raise InputError(f"{path}: {key!r} is not one of the settings {', '.join(_SETTINGS)}")
-    upright_rotation(found.get("up", "z"), path)
-    _checked_unit(found.get("unit", 1.0), path)
-    return inherited | found
+def _entries(models: list[_Model], root: Path, skipped: list[SkippedFile]) -> list[MeshEntry]:
+    @cache
+    def settings(folder: Path) -> dict[str, Any]:
+        return ({} if folder == root else settings(folder.parent)) | read_settings(folder)
+
+    def has_first_claim(path: Path) -> bool:
+        return path.suffix.lower() in _FIRST_FORMATS and len(path.relative_to(root).parts) <= 3
+
+    settings(root)
+    paths: dict[str, Path] = {}
+    for mesh_id, path in sorted(models, key=lambda m: (not has_first_claim(m.path), _format_rank(m.path))):
+        if (holder := paths.setdefault(mesh_id, path)) == path:
+            continue
+        name = mesh_id.rpartition("/")[2]
+        if has_first_claim(path) and mesh_id.count("/") == 1:
+            raise InputError(f"{path}: another mesh in its folder is also called {name!r}; rename one")
+        skipped.append(SkippedFile(path, f"{holder.relative_to(root).as_posix()} is also called {name!r}"))
+    return [
+        replace(file_entry(root.name, key, _category(path, root), path, settings(path.parent)), root=root)
+        for key, path in sorted(paths.items())
+    ]
 
 
-def _checked_unit(unit: object, where: Path) -> float:
-    if isinstance(unit, bool) or not isinstance(unit, int | float) or not 0 < unit < math.inf:
-        raise InputError(f'{where}: "unit" must be a positive number of metres, not {unit!r}')
-    return float(unit)
+def _format_rank(path: Path) -> int:
+    return list(_USUAL_UP).index(path.suffix.lower())
 
 
-def _credit_in_header(path: Path) -> dict[str, Any]:
-    """The copyright line and Creative Commons link with which scans such as Google's begin."""
-    if path.suffix.lower() != ".obj" or path.is_symlink() or not path.is_file():
-        return {}
-    with path.open("rb") as stream:
-        header = decode(stream.read(_HEADER_BYTES))
-    credit = {}
-    if creator := re.search(
-        r"^#\s*Copyright\s+(?:\(c\)|©)?[\s\d,-]*(.*\w)", header, re.MULTILINE | re.IGNORECASE
-    ):
-        credit["creator"] = creator[1]
-    if licence := re.search(r"creativecommons\.org/licenses/([a-z-]+)/(\d\.\d)", header):
-        credit["licence"] = f"CC {licence[1].upper()} {licence[2]}"
-    return credit
+def _category(mesh: Path, root: Path) -> str:
+    """Its top folder's name, unless it lies as it was downloaded and has a category of its own."""
+    top, own = mesh.relative_to(root).parts[0], layouts.model_folder(mesh)
+    is_download, is_unsorted = own != mesh.parent, own in (root, root / top)
+    name = category_named(root.name if is_download and is_unsorted else top)
+    if name in CATEGORIES or not is_download:
+        return name
+    if own.parent.name in layouts.SHAPENET_CATEGORIES:
+        return layouts.SHAPENET_CATEGORIES[own.parent.name]
+    return category_named(layouts.scan_metadata(mesh).get("category", "")) if is_unsorted else name

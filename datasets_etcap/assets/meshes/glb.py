@@ -1,103 +1,147 @@
-"""Binary glTF, with the transforms of its nodes applied and its axes left as they are."""
+"""glTF, binary or text, as its default scene stands at rest. Its axes are left as they are."""
 
-import io
-import json
-from collections import Counter
-from typing import Any
-from urllib.parse import unquote
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-import trimesh
 from trimesh.visual.color import linear_to_srgb
 
 from datasets_etcap.assets.asset import Surface
-from datasets_etcap.assets.meshes.model_files import MAX_TRIANGLES, ModelFiles
-from datasets_etcap.assets.meshes.triangles import PLAIN, Patch, patches_by_colour, plain_patch
+from datasets_etcap.assets.meshes.gltf.document import GltfDocument, Json
+from datasets_etcap.assets.meshes.gltf.materials import GltfMaterial, GltfMaterials
+from datasets_etcap.assets.meshes.gltf.nodes import NodeTree, instance_count
+from datasets_etcap.assets.meshes.model_files import ModelFiles, plain_text
+from datasets_etcap.assets.meshes.polygons import fan
+from datasets_etcap.assets.meshes.triangles import WHITE, Patch, colour_groups
+from datasets_etcap.assets.meshes.wrapping import wrapped
 
-_COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression")
+_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_BY_VERTEX = GltfMaterial(Surface(WHITE))
 
 
-class _Resolver(dict[str, bytes]):
-    """Gives trimesh the files that lie with the model, and no others."""
+class _Piece(NamedTuple):
+    """The triangles of a primitive, in their place."""
 
-    def __init__(self, files: ModelFiles) -> None:
-        super().__init__()
-        self._files = files
-
-    def __missing__(self, uri: str) -> bytes:
-        content = self._files.referenced("texture or buffer", unquote(uri))
-        if content is None:
-            raise FileNotFoundError(f"{uri!r} is missing")
-        return content
+    corners: np.ndarray  # (F, 3, 3)
+    uv: np.ndarray  # (F, 3, 2)
+    tints: np.ndarray  # (F, 3), linear
+    material: GltfMaterial
 
 
 def read_glb(files: ModelFiles) -> list[Patch]:
-    _check_header(files)
-    loaded = trimesh.exchange.gltf.load_glb(io.BytesIO(files.content), resolver=_Resolver(files))
-    scene = trimesh.load_scene(loaded)
-    textures: dict[int, np.ndarray | None] = {}
-    surfaces: dict[int, Surface] = {}
-    patches = []
-    for node in sorted(scene.graph.nodes_geometry, key=lambda node: scene.graph[node][1]):
-        transform, name = scene.graph[node]
-        mesh = scene.geometry[name]
-        if not isinstance(mesh, trimesh.Trimesh) or not len(mesh.faces):
-            continue
-        faces = mesh.faces if np.linalg.det(transform) > 0 else mesh.faces[:, ::-1]
-        corners = trimesh.transform_points(mesh.vertices, transform)[faces]
-        visual, surface = mesh.visual, PLAIN
-        if visual.kind == "texture":
-            if id(visual.material) not in surfaces:
-                surfaces[id(visual.material)] = _surface(files, visual.material, textures)
-            surface, colours = surfaces[id(visual.material)], visual.vertex_attributes.get("color")
-        else:
-            colours = visual.vertex_colors if visual.kind else None
-        if surface.texture is not None and visual.uv is not None:
-            patches.append(Patch(corners, visual.uv[faces], surface))
-        elif colours is not None:
-            tint = surface.rgb if visual.kind == "texture" else 1.0
-            linear = trimesh.visual.color.to_float(colours)[:, :3][faces].mean(axis=1)
-            patches += patches_by_colour(corners, (linear_to_srgb(linear) * tint).clip(0, 1))
-        else:
-            patches.append(plain_patch(corners, surface))
-    return patches
-
-
-def _check_header(files: ModelFiles) -> None:
-    """Refuse, before anything is decoded, what is no GLB file, is compressed or is too large."""
     content = files.content
     if content[:4] != b"glTF":
         raise files.error("is not a GLB file" if content else "is empty")
     if int.from_bytes(content[8:12], "little") > len(content):
         raise files.error("is cut short")
-    header = json.loads(content[20 : 20 + int.from_bytes(content[12:16], "little")])
-    for extension in set(_COMPRESSIONS) & set(header.get("extensionsRequired", ())):
-        raise files.error(f"is compressed with {extension}; export it without compression")
-    accessors = header.get("accessors", [])
-    uses = Counter(node["mesh"] for node in header.get("nodes", ()) if "mesh" in node)
-    corners = sum(
-        max(uses[index], 1) * accessors[part.get("indices", part["attributes"]["POSITION"])]["count"]
-        for index, mesh in enumerate(header.get("meshes", ()))
-        for part in mesh["primitives"]
-    )
-    files.check_triangles(corners // 3)
-    # An accessor without data stands for that many zeros, however small the file is.
-    if sum(accessor["count"] for accessor in accessors) > 24 * MAX_TRIANGLES:
-        raise files.error(f"declares more data than {MAX_TRIANGLES:,} triangles, the limit, can need")
+    end = 20 + int.from_bytes(content[12:16], "little")
+    return _read(GltfDocument(files, content[20:end].rstrip(b"\0"), content[end + 8 :] or None))
 
 
-def _surface(files: ModelFiles, material: Any, textures: dict[int, np.ndarray | None]) -> Surface:
-    factor, image = material.baseColorFactor, material.baseColorTexture
-    if image is not None and id(image) not in textures:
-        textures[id(image)] = files.texture(image, material.name or "base colour")
-    red, green, blue = (1.0, 1.0, 1.0) if factor is None else linear_to_srgb(factor[:3] / 255).tolist()
-    # Where a texture holds these two, their factors say nothing about the surface.
-    is_uniform = material.metallicRoughnessTexture is None
-    roughness = material.roughnessFactor if is_uniform else None
-    metallic = material.metallicFactor if is_uniform else None
-    return Surface(
-        (red, green, blue),
-        roughness=PLAIN.roughness if roughness is None else float(np.clip(roughness, 0, 1)),
-        metallic=float(np.clip(metallic or 0, 0, 1)),
-        texture=textures.get(id(image)),
+def read_gltf(files: ModelFiles) -> list[Patch]:
+    if not files.content or files.content.startswith(b"glTF"):
+        return read_glb(files)
+    return _read(GltfDocument(files, plain_text(files.content)))
+
+
+def _read(document: GltfDocument) -> list[Patch]:
+    meshes = document.json.get("meshes", ())
+    if not document.json.get("nodes"):
+        document.json |= {"nodes": [{"mesh": index} for index in range(len(meshes))], "scenes": []}
+    uses: Counter[int] = Counter()
+    for node in document.json["nodes"]:
+        uses[node.get("mesh")] += instance_count(document, node)
+    counts = [sum(_triangle_count(document, part) for part in mesh["primitives"]) for mesh in meshes]
+    document.files.check_triangles(sum(uses[index] * count for index, count in enumerate(counts)))
+
+    tree, materials = NodeTree(document), GltfMaterials(document)
+    groups: dict[GltfMaterial, list[_Piece]] = defaultdict(list)
+    for node, matrices in tree.shown():
+        for primitive in document.part("meshes", node["mesh"])["primitives"]:
+            if _triangle_count(document, primitive):
+                piece = _piece(
+                    document, tree, node, matrices, primitive, materials[primitive.get("material")]
+                )
+                groups[piece.material].append(piece)
+    patches = [patch for material, pieces in groups.items() for patch in _patches(material, pieces)]
+    if groups and not patches:
+        raise document.files.error("is wholly transparent")
+    return patches
+
+
+def _triangle_count(document: GltfDocument, primitive: Json) -> int:
+    """Points and lines have none."""
+    if "POSITION" not in primitive["attributes"]:
+        return 0
+    count = document.part("accessors", primitive.get("indices", primitive["attributes"]["POSITION"]))["count"]
+    return max(
+        {_TRIANGLES: count // 3, _STRIP: count - 2, _FAN: count - 2}.get(primitive.get("mode", 4), 0), 0
     )
+
+
+def _faces(document: GltfDocument, primitive: Json) -> np.ndarray:
+    count, mode = _triangle_count(document, primitive), primitive.get("mode", _TRIANGLES)
+    if mode == _STRIP:
+        first = np.arange(count)
+        faces = np.stack([first, first + 1 + first % 2, first + 2 - first % 2], axis=1)
+    else:
+        faces = fan(count + 2) if mode == _FAN else np.arange(3 * count).reshape(-1, 3)
+    return document.accessor(primitive["indices"])[faces, 0] if "indices" in primitive else faces
+
+
+def _piece(
+    document: GltfDocument,
+    tree: NodeTree,
+    node: Json,
+    matrices: np.ndarray,
+    primitive: Json,
+    material: GltfMaterial,
+) -> _Piece:
+    rows = _faces(document, primitive).ravel()
+    weights = node.get("weights") or document.part("meshes", node["mesh"]).get("weights", ())
+
+    def attribute(name: str) -> np.ndarray | None:
+        """A row for each corner, morphed by the default weights."""
+        if name not in primitive["attributes"]:
+            return None
+        values = document.accessor(primitive["attributes"][name])[rows].astype(float)
+        for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
+            if weight and name in target:
+                change = document.accessor(target[name])[rows]
+                values[:, : change.shape[1]] += weight * change
+        return values
+
+    points, uv, colours = map(attribute, ("POSITION", f"TEXCOORD_{material.uv_set}", "COLOR_0"))
+    assert points is not None
+    if "skin" in node and "JOINTS_0" in primitive["attributes"]:
+        # Its joints alone place a skinned mesh.
+        points, matrices = tree.skinned(node["skin"], points, attribute), np.eye(4)[None]
+    rgba = np.ones((len(rows), 4))
+    if colours is not None:
+        rgba[:, : colours.shape[1]] = np.nan_to_num(colours).clip(0, 1)
+    if colours is not None and "material" not in primitive:
+        material = _BY_VERTEX
+    if uv is None and material.surface.texture is not None:
+        document.files.warn(f"a textured part has no TEXCOORD_{material.uv_set}; using plain colour")
+        material = replace(material, surface=replace(material.surface, texture=None))
+    uv = np.zeros((len(rows), 2)) if uv is None or material.surface.texture is None else material.our_uv(uv)
+
+    rgba = rgba.reshape(-1, 3, 4)
+    shows = rgba[..., 3].max(axis=1) * material.opacity >= material.invisible_below
+    placed = np.einsum("nij,fcj->nfci", matrices[:, :3, :3], points.reshape(-1, 3, 3)[shows])
+    placed += matrices[:, None, None, :3, 3]
+    uv = np.tile(uv.reshape(-1, 3, 2)[shows], (len(matrices), 1, 1, 1))
+    mirrors = np.linalg.det(matrices) < 0
+    placed[mirrors], uv[mirrors] = placed[mirrors, :, ::-1], uv[mirrors, :, ::-1]
+    tints = np.tile(rgba[shows, :, :3].mean(axis=1), (len(matrices), 1))
+    return _Piece(placed.reshape(-1, 3, 3), uv.reshape(-1, 3, 2), tints, material)
+
+
+def _patches(material: GltfMaterial, pieces: list[_Piece]) -> Iterator[Patch]:
+    corners, uv, tints = (np.concatenate(arrays) for arrays in zip(*(p[:3] for p in pieces), strict=True))
+    for here, tint in colour_groups(linear_to_srgb(tints)) if len(corners) else ():
+        red, green, blue = np.multiply(material.surface.rgb, tint).tolist()
+        surface = replace(material.surface, rgb=(red, green, blue))
+        yield wrapped(Patch(corners[here], uv[here], surface), material.wraps)

@@ -18,9 +18,9 @@ _VOXELS = 40_000
 _CORNERS_PER_PIECE = 32
 
 
-def convex_pieces(geometry: Geometry, sha256: str, most: int) -> list[np.ndarray]:
+def convex_pieces(geometry: Geometry, key: str, most: int) -> list[np.ndarray]:
     """A coarse V-HACD decomposition. A cache that is damaged or cannot be written only costs time."""
-    name = f"{sha256}-{most}-{_VOXELS}-{_CORNERS_PER_PIECE}.json"
+    name = f"{key}-{most}-{_VOXELS}-{_CORNERS_PER_PIECE}.json"
     with suppress(OSError, ValueError, TypeError):
         stored = json.loads((cache_folder("hulls") / name).read_text(encoding="utf-8"))
         if pieces := [np.array(piece, dtype=float).reshape(-1, 3) for piece in stored]:

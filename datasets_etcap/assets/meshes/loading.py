@@ -13,16 +13,23 @@ import numpy as np
 from datasets_etcap.assets.asset import Geometry
 from datasets_etcap.assets.categories import CATEGORIES
 from datasets_etcap.assets.meshes import hulls
-from datasets_etcap.assets.meshes.containers import open_container
+from datasets_etcap.assets.meshes.containers import follow_name, open_container
 from datasets_etcap.assets.meshes.entry import MeshEntry
-from datasets_etcap.assets.meshes.glb import read_glb
+from datasets_etcap.assets.meshes.first_reading import glb as first_glb, obj as first_obj
+from datasets_etcap.assets.meshes.glb import read_glb, read_gltf
 from datasets_etcap.assets.meshes.model_files import ModelFiles
 from datasets_etcap.assets.meshes.obj import read_obj
+from datasets_etcap.assets.meshes.ply import read_ply
+from datasets_etcap.assets.meshes.stl import read_stl
 from datasets_etcap.assets.meshes.surface_colour import surface_colour
+from datasets_etcap.assets.meshes.surroundings import Surroundings
 from datasets_etcap.assets.meshes.triangles import Patch, build_geometry, face_areas
 from datasets_etcap.errors import InputError, first_line
 
-READERS = {".obj": read_obj, ".glb": read_glb}
+READERS = {  # for each reading, by suffix
+    1: {".obj": first_obj.read_obj, ".glb": first_glb.read_glb},
+    2: {".obj": read_obj, ".glb": read_glb, ".gltf": read_gltf, ".ply": read_ply, ".stl": read_stl},
+}
 
 _MESHES_IN_MEMORY = 48
 _LARGEST_COORDINATE = 1e12
@@ -37,6 +44,8 @@ class Mesh:
     sha256: str
     geometry: Geometry
     origin: np.ndarray  # (3,): where that origin lies in the file's coordinates, once they are rotated
+    files_read: set[Path]  # on disk, with links followed
+    warnings: list[str]
 
     @cached_property
     def colour(self) -> str:
@@ -46,7 +55,9 @@ class Mesh:
     def convex_pieces(self) -> list[np.ndarray]:
         category = CATEGORIES.get(self.entry.category)
         most = hulls.BASE_PIECES if category and category.is_base else hulls.PLACING_PIECES
-        return self._shipped_pieces() or hulls.convex_pieces(self.geometry, self.sha256, most)
+        # The same files may give another shape under another reading.
+        key = self.sha256 if self.entry.reading == 1 else f"{self.sha256}-reading{self.entry.reading}"
+        return self._shipped_pieces() or hulls.convex_pieces(self.geometry, key, most)
 
     def _shipped_pieces(self) -> list[np.ndarray]:
         name = self.entry.collision_file
@@ -54,8 +65,8 @@ class Mesh:
             return []
         beside = tuple(posixpath.join(posixpath.dirname(member), name) for member in self.entry.members)
         try:
-            with _open_model(self.entry.container, beside) as files:
-                corners = np.concatenate([patch.corners for patch in _read_patches(files)])
+            with _open_model(self.entry, beside) as files:
+                corners = np.concatenate([patch.corners for patch in _read_patches(files, self.entry)])
         except InputError:
             return []
         return hulls.shipped_pieces(corners @ self.entry.rotation.T - self.origin)
@@ -63,8 +74,8 @@ class Mesh:
 
 @lru_cache(maxsize=_MESHES_IN_MEMORY)
 def load_mesh(entry: MeshEntry) -> Mesh:
-    with _open_model(entry.container, entry.members) as files:
-        patches = _read_patches(files)
+    with _open_model(entry, entry.members) as files:
+        patches = _read_patches(files, entry)
     turned = [patch.corners @ entry.rotation.T for patch in patches]
     points = np.concatenate(turned).reshape(-1, 3)
     low, high = points.min(axis=0), points.max(axis=0)
@@ -75,29 +86,40 @@ def load_mesh(entry: MeshEntry) -> Mesh:
     geometry = build_geometry(
         [p._replace(corners=(corners - origin) * stretch) for p, corners in zip(patches, turned, strict=True)]
     )
+    if not len(geometry.faces):
+        raise files.error("holds no triangles large enough to keep")
     # A mesh that is turned or stretched differently has changed too.
     placement = np.round(np.append(entry.rotation, entry.size or ()) * 1e6).astype("<i8").tobytes()
-    return Mesh(entry, files.path, hashlib.sha256(files.digest() + placement).hexdigest(), geometry, origin)
+    sha256 = hashlib.sha256(files.digest() + placement).hexdigest()
+    return Mesh(entry, files.path, sha256, geometry, origin, files.container.files_read, files.warnings)
 
 
 @contextmanager
-def _open_model(path: Path, members: tuple[str, ...]) -> Iterator[ModelFiles]:
-    with open_container(path) as container:
+def _open_model(entry: MeshEntry, members: tuple[str, ...]) -> Iterator[ModelFiles]:
+    if entry.reading > 1 and entry.container.is_dir():
+        paths = [follow_name(entry.container, member) for member in members]
+        path = next((path for path in paths if path.is_file()), paths[-1])
+        yield ModelFiles(Surroundings(path, entry.root or entry.container), path.name)
+        return
+    with open_container(entry.container) as container:
         present = (member for member in members[:-1] if container.read(member) is not None)
         yield ModelFiles(container, next(present, members[-1]))
 
 
-def _read_patches(files: ModelFiles) -> list[Patch]:
-    reader = READERS.get(files.path.suffix.lower())
+def _read_patches(files: ModelFiles, entry: MeshEntry) -> list[Patch]:
+    reader = READERS[entry.reading].get(files.path.suffix.lower())
     if reader is None:
-        raise files.error("only OBJ and GLB meshes are read")
+        raise files.error("only OBJ, GLB, glTF, PLY and STL meshes are read")
     try:
-        patches = reader(files)
+        with np.errstate(all="ignore"):  # numbers that are not finite are refused below
+            patches = reader(files)
     except InputError:
         raise
     except IndexError as error:
         raise files.error("is damaged: it refers to a vertex or part that it does not hold") from error
-    except Exception as error:  # trimesh meets a damaged file with almost any exception
+    except KeyError as error:
+        raise files.error(f"is not a readable mesh (it lacks or misuses {first_line(error)})") from error
+    except Exception as error:  # a damaged file can raise almost any
         raise files.error(f"is not a readable mesh ({first_line(error)})") from error
     files.check_triangles(sum(len(patch.corners) for patch in patches))
     for patch in patches:
@@ -105,4 +127,4 @@ def _read_patches(files: ModelFiles) -> list[Patch]:
             raise files.error("has a vertex that is not three finite numbers")
     if not any(face_areas(patch.corners).any() for patch in patches):
         raise files.error("holds no triangles: it is empty, or not a mesh")
-    return patches
+    return [patch for patch in patches if len(patch.corners) or entry.reading == 1]

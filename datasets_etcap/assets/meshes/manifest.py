@@ -16,12 +16,17 @@ from datasets_etcap.assets.meshes.entry import (
     read_json_object,
     upright_rotation,
 )
+from datasets_etcap.assets.meshes.listing import Listing, SkippedFile
 from datasets_etcap.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 
 def manifest_entries(path: Path) -> list[MeshEntry]:
+    return list_manifest(path).entries
+
+
+def list_manifest(path: Path) -> Listing:
     """The assets that are on this machine, unpacked or as archives."""
     manifest = read_json_object(path)
     assets = manifest.get("assets")
@@ -30,8 +35,8 @@ def manifest_entries(path: Path) -> list[MeshEntry]:
     name = _inside(manifest.get("name") or path.stem, path, "its name")
     rotation = upright_rotation(manifest.get("up", "y" if "shapenet" in name.lower() else "z"), path)
     folders = _data_folders(path, name, manifest.get("data_dir"))
-    found = (_entry(path, name, folders, rotation, key, assets[key]) for key in sorted(assets))
-    entries = [entry for entry in found if entry is not None]
+    found = {key: _entry(path, name, folders, rotation, key, assets[key]) for key in sorted(assets)}
+    entries = [entry for entry in found.values() if entry is not None]
     if not entries:
         raise InputError(
             f"{path}: none of its assets is on this machine; unpack them in "
@@ -39,7 +44,8 @@ def manifest_entries(path: Path) -> list[MeshEntry]:
         )
     if absent := len(assets) - len(entries):
         logger.warning("warning: %s: %d of its %d assets are not on this machine", path, absent, len(assets))
-    return entries
+    missing = (key for key, entry in found.items() if entry is None)
+    return Listing(entries, [SkippedFile(path / key, "is not on this machine", True) for key in missing])
 
 
 def _data_folders(path: Path, name: str, data_dir: object) -> list[Path]:

@@ -3,16 +3,17 @@
 import codecs
 import hashlib
 import io
-import logging
 import posixpath
-import re
-from functools import lru_cache
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
 
-from datasets_etcap.assets.meshes.containers import Container, inner_name
+from datasets_etcap.assets.meshes.containers import Container
+from datasets_etcap.assets.notices import warn_once
 from datasets_etcap.errors import InputError, first_line
+from datasets_etcap.text import decode_text
 
 MAX_TRIANGLES = 1_000_000
 MAX_TEXTURE_PIXELS = 8192 * 8192
@@ -20,43 +21,45 @@ KEPT_TEXTURE_SIDE = 1024
 
 _PICTURE_FORMATS = ("PNG", "JPEG", "MPO", "BMP", "GIF", "TGA", "TIFF", "WEBP")
 
-logger = logging.getLogger(__name__)
 
-
-def decode(data: bytes) -> str:
+def plain_text(data: bytes) -> str:
     """Text as any editor or exporter saved it, with plain newlines."""
+    return _plain_newlines(decode_text(data))
+
+
+def hashed_text(data: bytes) -> str:
+    """The form in which a text file is hashed. Stored scenes depend on it, so no library may decide it."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("latin-1")
+        return _plain_newlines(data.decode("utf-16", errors="replace"))
+    try:
+        return _plain_newlines(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        return _plain_newlines(data.decode("latin-1"))
+
+
+def _plain_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-@lru_cache(maxsize=4096)
-def _warn_once(message: str) -> None:
-    logger.warning("warning: %s", message)
 
 
 class ModelFiles:
     def __init__(self, container: Container, member: str) -> None:
         self.path = container.path / member
-        self._container = container
+        self.container = container
         self._folder = posixpath.dirname(member)
         self._hashes: set[bytes] = set()
+        self.warnings: list[str] = []
         content = self._read(member)
         if content is None:
-            is_link = self.path.is_symlink()
-            raise self.error("is a link that leads out of its folder" if is_link else "no such file")
+            leads_out = self.path.is_symlink() and self.path.exists()
+            raise self.error("is a link that leads out of its folder" if leads_out else "no such file")
         self.content = content
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.path}: {cause}")
 
     def warn(self, cause: str) -> None:
-        _warn_once(f"{self.path}: {cause}")
+        self.warnings.append(cause)
+        warn_once(f"{self.path}: {cause}")
 
     def check_triangles(self, count: int) -> None:
         if count > MAX_TRIANGLES:
@@ -74,13 +77,22 @@ class ModelFiles:
         for path in paths + beside:
             if (content := self._read(path)) is not None:
                 return content
-        fault = "is missing" if inner_name(names[0]) else "lies outside the model's folder and is not read"
+        is_inside = self.container.could_hold(paths[0])
+        fault = "is missing" if is_inside else "lies outside the source's folder and is not read"
+        if what == "buffer":  # no mesh is left without it
+            raise self.error(f"its {what} {names[0]!r} {fault}")
         self.warn(f"its {what} {names[0]!r} {fault}; using plain colour")
+        return None
+
+    def picture(self, content: bytes, name: str) -> Image.Image | None:
+        """Opened but not yet decoded, or None with a warning."""
+        with self._warning_if_unreadable(name):
+            return Image.open(io.BytesIO(content))
         return None
 
     def texture(self, picture: bytes | Image.Image, name: str) -> np.ndarray | None:
         """(height, width, 3) uint8, or None with a warning if the picture is damaged or too large."""
-        try:
+        with self._warning_if_unreadable(name):
             image = picture if isinstance(picture, Image.Image) else Image.open(io.BytesIO(picture))
             if image.width * image.height > MAX_TEXTURE_PIXELS:
                 raise ValueError(f"it has over {MAX_TEXTURE_PIXELS:,} pixels")
@@ -89,16 +101,24 @@ class ModelFiles:
             if image.mode.startswith("I"):
                 image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
             image = image.convert("RGBA" if image.has_transparency_data else "RGB").convert("RGB")
+            image.thumbnail((KEPT_TEXTURE_SIDE, KEPT_TEXTURE_SIDE))
+            return np.array(image)
+        return None
+
+    @contextmanager
+    def _warning_if_unreadable(self, name: str) -> Iterator[None]:
+        try:
+            yield
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
             cause = "not a picture" if isinstance(error, Image.UnidentifiedImageError) else first_line(error)
             self.warn(f"its texture {name!r} cannot be read ({cause}); using plain colour")
-            return None
-        image.thumbnail((KEPT_TEXTURE_SIDE, KEPT_TEXTURE_SIDE))
-        return np.array(image)
 
     def _read(self, name: str) -> bytes | None:
-        content = self._container.read(name)
+        content = self.container.read(name)
         if content is not None:
-            is_text = re.search(r"\.(obj|mtl)$", name, re.IGNORECASE)
-            self._hashes.add(hashlib.sha256(decode(content).encode() if is_text else content).digest())
+            suffix = posixpath.splitext(name)[1].lower()
+            is_text = suffix in (".obj", ".mtl", ".gltf") or (
+                suffix in (".ply", ".stl") and content.isascii()
+            )
+            self._hashes.add(hashlib.sha256(hashed_text(content).encode() if is_text else content).digest())
         return content

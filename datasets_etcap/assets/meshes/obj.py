@@ -1,106 +1,124 @@
-"""Wavefront OBJ. trimesh reads the shape; materials are read here, since it drops faulty ones silently."""
+"""Wavefront OBJ. trimesh would fill concave faces, and drop a texture for one face without coordinates."""
 
-import io
-import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
-import trimesh
 
 from datasets_etcap.assets.asset import Surface
-from datasets_etcap.assets.meshes.model_files import ModelFiles, decode
-from datasets_etcap.assets.meshes.triangles import PLAIN, Patch, patches_by_colour, plain_patch
+from datasets_etcap.assets.meshes.model_files import ModelFiles, plain_text
+from datasets_etcap.assets.meshes.mtl import MtlMaterial, TextureMap, read_materials
+from datasets_etcap.assets.meshes.polygons import triangulate
+from datasets_etcap.assets.meshes.triangles import (
+    INVISIBLE_BELOW_OPACITY,
+    WHITE,
+    Patch,
+    patches_by_colour,
+    plain_patch,
+)
+from datasets_etcap.assets.meshes.wrapping import wrapped
 
-INVISIBLE_BELOW_OPACITY = 0.05
 
-_MAP_OPTIONS = re.compile(r"^(?:-imfchan\s+\w\s+|-[a-z]+(?:\s+(?:on|off|[-+\d.e]+)(?=\s))+\s+)*")
+@dataclass
+class _Faces:
+    """Those of one material. Indices count from 1, and 0 stands for none."""
+
+    sizes: list[int] = field(default_factory=list)
+    points: list[int] = field(default_factory=list)
+    uv: list[int] = field(default_factory=list)
+
+    def add(self, corners: list[str], points_so_far: int, uv_so_far: int) -> None:
+        self.sizes.append(len(corners))
+        for corner in corners:
+            fields = corner.split("/")
+            point, uv = int(fields[0]), int(fields[1] or 0) if len(fields) > 1 else 0
+            self.points.append(point if point >= 0 else points_so_far + 1 + point)
+            self.uv.append(uv if uv >= 0 else uv_so_far + 1 + uv)
+
+
+class _Statements:
+    def __init__(self, text: str) -> None:
+        points: list[list[str]] = []
+        uv: list[list[str]] = [[]]
+        self.faces: dict[str, _Faces] = defaultdict(_Faces)
+        self.libraries: list[str] = []
+        material = ""
+        for line in text.split("\n"):
+            keyword, *fields = line.partition("#")[0].split() or [""]
+            if keyword == "v":
+                points.append(fields)
+            elif keyword == "vt":
+                uv.append(fields)
+            elif keyword == "f":
+                self.faces[material].add(fields, len(points), len(uv) - 1)
+            elif keyword == "usemtl":  # a name may hold a #
+                material = " ".join(line.split()[1:])
+            elif keyword == "mtllib":
+                self.libraries.append(line.strip().removeprefix(keyword).strip())
+        if any(len(fields) < 3 for fields in points):
+            raise ValueError("a vertex has fewer than three numbers")
+        self.points = np.array([fields[:3] for fields in points], dtype=float).reshape(-1, 3)
+        self.uv = np.array([_uv(fields) for fields in uv])
+        self.rgbs = None
+        if points and all(len(fields) >= 6 for fields in points):
+            rgbs = np.nan_to_num(np.array([fields[3:6] for fields in points], dtype=float))
+            self.rgbs = (rgbs / (255 if rgbs.max() > 1 else 1)).clip(0, 1)
 
 
 def read_obj(files: ModelFiles) -> list[Patch]:
-    text = "\n" + decode(files.content).replace("\\\n", " ").replace("\t", " ") + "\n"
-    text = re.sub(r"\n +", "\n", text)
+    text = plain_text(files.content).replace("\\\n", " ")
     files.check_triangles(text.count("\nf "))
-    if "\nf " not in text:
-        return []
-    libraries = dict.fromkeys(name.strip() for name in re.findall(r"\nmtllib (.+)", text))
-    materials = {
-        name: lines for library in libraries for name, lines in _read_library(files, library).items()
-    }
-
-    # trimesh gets numbered, blank materials, which tell us the material of each part that it returns.
-    names = ["", *dict.fromkeys(name.strip() for name in re.findall(r"\nusemtl (.*)", text))]
-    numbers = {name: number for number, name in enumerate(names)}
-    text = re.sub(r"\nusemtl (.*)", lambda match: f"\nusemtl {numbers[match[1].strip()]}", text)
-    text = re.sub(r"\n(?!v |vt |f |usemtl ).*|#.*", "", text)
-    text = re.sub(r"(\nf .*)", lambda match: _without_normals(match[1]), text) if "/" in text else text
-    text = _with_absolute_indices(text) if re.search(r"\nf .*-", text) else text
-    loaded = trimesh.exchange.obj.load_obj(
-        io.StringIO(f"mtllib m\nusemtl 0{text}\n"),
-        resolver={"m": "".join(f"newmtl {number}\n" for number in range(len(names)))},
-    )
+    statements = _Statements(text)
+    files.check_triangles(sum(len(f.points) - 2 * len(f.sizes) for f in statements.faces.values()))
+    materials: dict[str, MtlMaterial] = defaultdict(MtlMaterial)
+    for library in dict.fromkeys(filter(None, statements.libraries if statements.faces else ())):
+        materials.update(read_materials(files, library))
 
     @cache
-    def read_texture(name: str) -> np.ndarray | None:
-        content = files.referenced("texture", name)
-        return None if content is None else files.texture(content, name)
+    def read_texture(names: tuple[str, ...]) -> np.ndarray | None:
+        content = files.referenced("texture", *names)
+        return None if content is None else files.texture(content, names[0])
 
-    patches = []
-    for part in sorted(loaded["geometry"].values(), key=lambda part: int(part["visual"].material.name)):
-        material = materials.get(names[int(part["visual"].material.name)], {})
-        if _numbers(material, "d", 1.0)[0] < INVISIBLE_BELOW_OPACITY and len(loaded["geometry"]) > 1:
-            continue
-        faces = trimesh.geometry.triangulate_quads(part["faces"])
-        corners, uv = part["vertices"][faces], part["visual"].uv
-        texture_name = _MAP_OPTIONS.sub("", material.get("map_kd", "")).strip('"')
-        texture = read_texture(texture_name) if texture_name else None
-        if texture is not None and uv is not None:
-            # As in Blender, the texture replaces Kd, which exporters leave at any value.
-            patches.append(Patch(corners, uv[faces], Surface((1.0, 1.0, 1.0), texture=texture)))
-        elif "vertex_colors" in part:
-            rgbs = part["vertex_colors"] / (255 if part["vertex_colors"].max() > 1 else 1)
-            patches += patches_by_colour(corners, rgbs[faces].mean(axis=1).clip(0, 1))
-        else:
-            red, green, blue = np.resize(_numbers(material, "kd", PLAIN.rgb[0]), 3).clip(0, 1).tolist()
-            patches.append(plain_patch(corners, Surface((red, green, blue))))
+    visible = [name for name in statements.faces if materials[name].opacity >= INVISIBLE_BELOW_OPACITY]
+    patches: list[Patch] = []
+    for name in visible or statements.faces:  # some exporters write every `d` the wrong way round
+        mapping = materials[name].texture_map
+        texture = read_texture(mapping.names) if mapping else None
+        patches += _patches(statements, statements.faces[name], materials[name], mapping, texture)
     return patches
 
 
-def _read_library(files: ModelFiles, name: str) -> dict[str, dict[str, str]]:
-    """Each material's statements, by their keyword in lower case."""
-    several = re.split(r"(?<=\.mtl) +", name, flags=re.IGNORECASE)
-    materials: dict[str, dict[str, str]] = {}
-    statements: dict[str, str] = {}
-    for library in several:
-        content = files.referenced("material file", library.strip('"'), f"{files.path.stem}.mtl")
-        text = decode(content or b"")
-        if content is not None and "newmtl" not in text.lower():
-            files.warn(f"its material file {library!r} defines no material; using plain colour")
-        for keyword, value in re.findall(r"^[ \t]*(\w+)[ \t]+(.*\S)", text, re.MULTILINE):
-            if keyword.lower() == "newmtl":
-                statements = materials[value] = {}
-            statements[keyword.lower()] = value
-    return materials
+def _patches(
+    statements: _Statements,
+    faces: _Faces,
+    material: MtlMaterial,
+    mapping: TextureMap | None,
+    texture: np.ndarray | None,
+) -> Iterator[Patch]:
+    points = np.array(faces.points, dtype=int) - 1
+    if (points < 0).any():
+        raise IndexError
+    triangles = triangulate(statements.points[points], np.array(faces.sizes))
+    points = points[triangles]
+    if mapping and texture is not None:
+        rows = np.array(faces.uv, dtype=int)[triangles]
+        uv = statements.uv[np.where((rows > 0) & (rows < len(statements.uv)), rows, 0)]
+        is_mapped = np.isfinite(uv).all(axis=(1, 2))
+        uv = uv[is_mapped] * mapping.scale + mapping.offset
+        # As in Blender, the texture replaces Kd, which exporters leave at any value.
+        patch = Patch(statements.points[points[is_mapped]], uv, Surface(WHITE, texture=texture))
+        yield wrapped(patch, ("clamp", "clamp")) if mapping.is_clamped else patch
+        points = points[~is_mapped]
+    if statements.rgbs is not None and len(points):
+        yield from patches_by_colour(statements.points[points], statements.rgbs[points].mean(axis=1))
+    else:
+        yield plain_patch(statements.points[points], Surface(material.rgb))
 
 
-def _numbers(material: dict[str, str], keyword: str, default: float) -> list[float]:
-    found = re.findall(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", material.get(keyword, ""))
-    return [float(number) for number in found] or [default]
-
-
-def _without_normals(face: str) -> str:
-    return re.sub(r"//\S*|(/[^/ ]+)/\S*", r"\1", face)
-
-
-def _with_absolute_indices(text: str) -> str:
-    """A negative index counts back from its own line; trimesh would count from the end of the file."""
-    seen = {"v": 0, "vt": 0}
-    lines = []
-    for line in text.split("\n"):
-        keyword, *fields = line.split() or [""]
-        if keyword in seen:
-            seen[keyword] += 1
-        elif keyword == "f":
-            corners = [zip(map(int, field.split("/")), seen.values(), strict=False) for field in fields]
-            line = "f " + " ".join("/".join(str(i if i > 0 else n + 1 + i) for i, n in c) for c in corners)
-        lines.append(line)
-    return "\n".join(lines)
+def _uv(fields: list[str]) -> tuple[float, float]:
+    with suppress(ValueError, IndexError):  # such as "1.#QNAN", which costs its faces only their texture
+        return float(fields[0]), float(fields[1]) if len(fields) > 1 else 0.0
+    return np.nan, np.nan

@@ -9,29 +9,34 @@ from datasets_etcap.assets.asset import Credit
 from datasets_etcap.assets.categories import CATEGORIES
 from datasets_etcap.assets.meshes.containers import inner_name, open_container
 from datasets_etcap.assets.meshes.entry import UNSTATED, MeshEntry, category_named, upright_rotation
-from datasets_etcap.assets.meshes.model_files import decode
+from datasets_etcap.assets.meshes.listing import Listing, SkippedFile
+from datasets_etcap.assets.meshes.model_files import plain_text
 from datasets_etcap.assets.meshes.sweet_home_labels import LABELS
 from datasets_etcap.errors import InputError
 
 CATALOGUE = "PluginFurnitureCatalog.properties"
 
 
-def library_entries(path: Path) -> list[MeshEntry]:
+def list_library(path: Path) -> Listing:
     """The models that belong to one of our categories. The rest (doors, trees, people) are left out."""
     with open_container(path) as container:
         catalogue = container.read(CATALOGUE)
     if catalogue is None:
         raise InputError(f"{path}: is not a Sweet Home 3D library: it holds no {CATALOGUE}")
     models: dict[str, dict[str, str]] = {"": {}}
-    for key, value in _properties(decode(catalogue)).items():
+    for key, value in _properties(plain_text(catalogue)).items():
         field, _, number = key.partition("#")
         models.setdefault(number, {})[field] = value
     library = models.pop("")
-    return [
-        _entry(path, library | {"id": model.get("model", "")} | model, category)
-        for model in models.values()
-        if (category := _category(model)) and model.get("model", "").lower().endswith(".obj")
-    ]
+    listing = Listing([], [])
+    for model in models.values():
+        member, category = model.get("model", ""), _category(model)
+        if category and member.lower().endswith(".obj"):
+            listing.entries.append(_entry(path, library | {"id": member} | model, category))
+        else:
+            reason = "is not an OBJ file" if category else "is of none of our categories"
+            listing.skipped.append(SkippedFile(path / member.lstrip("/"), reason, is_expected=not category))
+    return listing
 
 
 def _properties(text: str) -> dict[str, str]:

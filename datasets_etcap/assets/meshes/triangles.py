@@ -12,6 +12,8 @@ from datasets_etcap.assets.asset import Geometry, Surface
 
 KEPT_TRIANGLES = 40_000
 PLAIN = Surface((0.7, 0.7, 0.7))
+WHITE = (1.0, 1.0, 1.0)
+INVISIBLE_BELOW_OPACITY = 0.05
 
 _CREASE_DEGREES = 40.0
 _PALETTE_SIZE = 32
@@ -30,10 +32,17 @@ def plain_patch(corners: np.ndarray, surface: Surface) -> Patch:
 
 
 def patches_by_colour(corners: np.ndarray, face_rgbs: np.ndarray) -> list[Patch]:
-    """Renderers know no colours per vertex, so each triangle takes the nearest of a small palette."""
+    return [plain_patch(corners[here], Surface(rgb)) for here, rgb in colour_groups(face_rgbs)]
+
+
+def colour_groups(face_rgbs: np.ndarray) -> list[tuple[np.ndarray, tuple[float, float, float]]]:
+    """Renderers know no colours per vertex, so each triangle takes the nearest of a small palette.
+
+    Gives each colour of the palette, after the mask of the triangles that take it.
+    """
     image = Image.fromarray(np.round(face_rgbs * 255).astype(np.uint8)[None]).quantize(_PALETTE_SIZE)
     labels, palette = np.asarray(image)[0], np.reshape(image.getpalette() or [], (-1, 3)) / 255
-    return [plain_patch(corners[labels == i], Surface(tuple(palette[i].tolist()))) for i in np.unique(labels)]
+    return [(labels == i, tuple(palette[i].tolist())) for i in np.unique(labels)]
 
 
 def build_geometry(patches: Sequence[Patch]) -> Geometry:
