@@ -80,7 +80,7 @@ class Shards:
         advice = f"delete the folder {shard}, and the same command makes it again"
         if not self._names:
             raise InputError(f"{shard}: this cache is empty; {advice}")
-        arrays = {}
+        arrays: Arrays = {}
         for name in self._names:
             path = shard / f"{name}.npy"
             try:
