@@ -139,10 +139,17 @@ def _entries(models: list[_Model], root: Path, skipped: list[SkippedFile]) -> li
         if has_first_claim(path) and mesh_id.count("/") == 1:
             raise InputError(f"{path}: another mesh in its folder is also called {name!r}; rename one")
         skipped.append(SkippedFile(path, f"{holder.relative_to(root).as_posix()} is also called {name!r}"))
-    return [
-        replace(file_entry(root.name, key, _category(path, root), path, settings(path.parent)), root=root)
-        for key, path in sorted(paths.items())
-    ]
+    entries = []
+    for mesh_id, path in sorted(paths.items()):
+        try:
+            entry = file_entry(root.name, mesh_id, _category(path, root), path, settings(path.parent))
+            entries.append(replace(entry, root=root))
+        except InputError as error:
+            if len(path.relative_to(root).parts) <= 3:
+                raise
+            # Deep down, an assets.json may well be another program's.
+            skipped.append(SkippedFile(path, str(error)))
+    return entries
 
 
 def _format_rank(path: Path) -> int:

@@ -118,7 +118,7 @@ def _piece(
     if "skin" in node and "JOINTS_0" in primitive["attributes"]:
         # Its joints alone place a skinned mesh.
         points, matrices = tree.skinned(node["skin"], points, attribute), np.eye(4)[None]
-    rgba = np.ones((len(rows), 4))
+    rgba: np.ndarray = np.ones((len(rows), 4))
     if colours is not None:
         rgba[:, : colours.shape[1]] = np.nan_to_num(colours).clip(0, 1)
     if colours is not None and "material" not in primitive:

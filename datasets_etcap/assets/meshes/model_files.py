@@ -116,9 +116,7 @@ class ModelFiles:
     def _read(self, name: str) -> bytes | None:
         content = self.container.read(name)
         if content is not None:
-            suffix = posixpath.splitext(name)[1].lower()
-            is_text = suffix in (".obj", ".mtl", ".gltf") or (
-                suffix in (".ply", ".stl") and content.isascii()
-            )
+            suffix = name.rpartition(".")[2].lower()
+            is_text = suffix in ("obj", "mtl", "gltf") or (suffix in ("ply", "stl") and content.isascii())
             self._hashes.add(hashlib.sha256(hashed_text(content).encode() if is_text else content).digest())
         return content

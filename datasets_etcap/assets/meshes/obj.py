@@ -119,6 +119,6 @@ def _patches(
 
 
 def _uv(fields: list[str]) -> tuple[float, float]:
-    with suppress(ValueError, IndexError):  # such as "1.#QNAN", which costs its faces only their texture
+    with suppress(ValueError, IndexError):  # such as "-nan(ind)", which costs its faces only their texture
         return float(fields[0]), float(fields[1]) if len(fields) > 1 else 0.0
     return np.nan, np.nan

@@ -89,7 +89,7 @@ class GltfMaterials:
             replace(plain.surface, texture=self._textures[source, wraps]),
             plain.opacity * opacity,
             plain.invisible_below,
-            transform.get("texCoord", use.get("texCoord", 0)),
+            ({"texCoord": 0} | use | transform)["texCoord"],
             transform,
             wraps,
         )
