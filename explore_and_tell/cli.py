@@ -8,11 +8,22 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
+from typing import TextIO
 
 from explore_and_tell.commands.interrupts import interrupts_after_imports
 from explore_and_tell.commands.output import Output
 
-COMMANDS = ("explore", "caption", "evaluate", "score", "generate", "import-official", "export", "push")
+COMMANDS = (
+    "explore",
+    "caption",
+    "evaluate",
+    "score",
+    "assets",
+    "generate",
+    "import-official",
+    "export",
+    "push",
+)
 INTERRUPTED = 130
 
 
@@ -47,20 +58,27 @@ def run_command(name: str, work: Callable[[], Output], as_json: bool) -> int:
         with contextlib.redirect_stdout(sys.stderr), interrupts_after_imports():
             output = work()
         if output.data or output.text:
-            print(json.dumps(output.data) if as_json else output.text, flush=True)
+            return 0 if _print_to(sys.stdout, json.dumps(output.data) if as_json else output.text) else 1
     except KeyboardInterrupt:
-        print(f"{name}: interrupted", file=sys.stderr)
+        _print_to(sys.stderr, f"{name}: interrupted")
         return INTERRUPTED
-    except BrokenPipeError:
-        # The reader, such as `head`, has seen enough. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
     except (ValueError, OSError) as error:
         if not _user_can_mend(error):
             raise
-        print(f"{name}: {_one_line(error)}", file=sys.stderr)
+        _print_to(sys.stderr, f"{name}: {_one_line(error)}")
         return 1
     return 0
+
+
+def _print_to(stream: TextIO, text: str) -> bool:
+    """False if the reader, such as `head`, has seen enough."""
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:
+        # Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return False
+    return True
 
 
 def _user_can_mend(error: Exception) -> bool:

@@ -4,27 +4,14 @@ import argparse
 import math
 from pathlib import Path
 
-import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from datasets_etcap.assets.builtin import builtin_asset
 from datasets_etcap.assets.categories import CATEGORIES
 from datasets_etcap.files import atomic_path
-from datasets_etcap.simulator.rendering import open_renderer
-from datasets_etcap.simulator.scene import Scene, SceneObject
-from datasets_etcap.simulator.world import look_at
+from explore_and_tell.drawing.contact_sheet import portrait
 
 TILE, CAPTION, TILES_ACROSS = 150, 20, 12
-TOWARDS_CAMERA = np.array([0.45, -0.76, 0.47])
-
-
-def portrait(category: str, instance: int) -> Image.Image:
-    asset = builtin_asset(category, instance)
-    centre = asset.bounds().mean(axis=0)
-    radius = np.linalg.norm(asset.geometry().vertices - centre, axis=1).max()
-    pose = look_at(centre + 3.05 * radius * TOWARDS_CAMERA, centre)
-    views = open_renderer(Scene((SceneObject(asset),))).render([pose], size=2 * TILE)
-    return Image.fromarray(views.rgb[0]).reduce(2)
 
 
 def contact_sheet(categories: list[str], instances: int) -> Image.Image:
@@ -35,7 +22,9 @@ def contact_sheet(categories: list[str], instances: int) -> Image.Image:
         left, top = index % across * instances * TILE, index // across * (TILE + CAPTION)
         ImageDraw.Draw(sheet).text((left + 4, top + 2), category, "black", ImageFont.load_default(14))
         for instance in range(instances):
-            sheet.paste(portrait(category, instance), (left + instance * TILE, top + CAPTION))
+            sheet.paste(
+                portrait(builtin_asset(category, instance), TILE), (left + instance * TILE, top + CAPTION)
+            )
     return sheet
 
 

@@ -1,1 +1,1 @@
-"""Pictures of an episode: the top-down map and the animation of a flight."""
+"""Pictures: the top-down map of an episode, the animation of a flight, and contact sheets of objects."""

@@ -1,0 +1,28 @@
+import os
+import subprocess
+import sys
+
+from explore_and_tell.cli import run_command
+
+PRINTS = """
+import sys
+from explore_and_tell.cli import run_command
+from explore_and_tell.commands.output import Output
+sys.exit(run_command("job", lambda: Output({}, "result"), as_json=False))
+"""
+
+
+def test_a_broken_pipe_of_the_work_itself_is_reported(capsys):
+    def work():
+        raise BrokenPipeError(32, "the agent's server went away")
+
+    assert run_command("job", work, as_json=False) == 1
+    assert "the agent's server went away" in capsys.readouterr().err
+
+
+def test_a_reader_that_has_seen_enough_gets_no_complaint():
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = subprocess.run([sys.executable, "-c", PRINTS], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (1, b"")
