@@ -7,6 +7,7 @@ from .configuration_cabot import (
     TASK,
     CabotCaptionerConfig,
     CabotConfig,
+    CabotNamerConfig,
     CabotNavigatorConfig,
     CabotPerceptionConfig,
 )
@@ -22,6 +23,7 @@ __all__ = [
     "CabotCaptionerConfig",
     "CabotConfig",
     "CabotModel",
+    "CabotNamerConfig",
     "CabotNavigator",
     "CabotNavigatorConfig",
     "CabotOutput",

@@ -6,8 +6,11 @@ from typing import Any, ClassVar
 from transformers import PreTrainedConfig, ResNetConfig
 from transformers.pipelines import PIPELINE_REGISTRY
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which added `refers`. A checkpoint without it is still written as version 1.
 TASK = "embodied-captioning"
+UNKNOWN = "object"  # the category of a thing that has no surer name
+UNKNOWN_FURNITURE = "piece of furniture"
+FEATURE, FEATURE_COLOUR = "feature:", "feature colour:"  # attributes: the part most worth a mention
 
 
 def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
@@ -29,7 +32,7 @@ def _check_counts(config: PreTrainedConfig) -> None:
 
 
 class _VersionedConfig(PreTrainedConfig):
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
 
     def __post_init__(self, **kwargs: Any) -> None:
         _check_counts(self)
@@ -111,11 +114,38 @@ class CabotPerceptionConfig(_VersionedConfig):
         super().__post_init__(**kwargs)
 
 
+class CabotNamerConfig(_VersionedConfig):
+    """The open namer: two public models, and how their opinions and the crop encoder's are weighed."""
+
+    model_type = "cabot_namer"
+
+    image_text_model: str = "google/siglip2-base-patch16-224"  # a SigLIP, on the Hub or on disk
+    image_text_size: int = 768
+    prompts: tuple[str, ...] | list[str] = ("a photo of {}.", "a 3d render of {}.")
+    names: Any = None  # for each category, what the prompts call it; their embeddings are stored
+    added_names: Any = None  # the same for categories added since, which are embedded on first use
+    feature_model: str = "facebook/dinov2-small"
+    feature_size: int = 768  # its class token, and the mean of its patches
+    feature_crop_size: int = 112
+    feature_views: int = 3
+    categories: tuple[str, ...] | list[str] = ("object",)  # those that the head on its features knows
+    image_text_weight: float = 0.8
+    head_weight: float = 0.5
+    crop_encoder_weight: float = 0.3
+    untrained_bias: float = 0.0  # added to the score of each name that the trained opinions do not know
+    doubt: float = 0.01  # the least chance that a trained opinion leaves to any name
+    sure_without_looking: float = 0.97  # how sure the trained opinions must be to spare the image-text model
+    sure_after_looking: float = 0.7  # below this, it looks at another view
+    further_looks: int = 3  # in a whole flight
+    initializer_range: float = 0.02
+
+
 class CabotCaptionerConfig(_ViewConfig):
     """The trajectory-aware captioner.
 
     `regions` is "grid" (the paper's: cells of the backbone's map) or "objects" (what `perception_config`
-    finds). `region_attention` and `trajectory_attention` are the switches of Table 3.
+    finds). `region_attention` and `trajectory_attention` are the switches of Table 3. With `refers`, it decides
+    which objects there are before it writes, and its decoder points at them instead of spelling their names.
     """
 
     model_type = "cabot_captioner"
@@ -130,6 +160,18 @@ class CabotCaptionerConfig(_ViewConfig):
     perception_config: Any = None  # a CabotPerceptionConfig or its fields
     pretrained_crop_encoder: bool = True  # if not, it learns from the paragraphs alone
     max_objects: int = 12
+    refers: bool = False  # the fields down to `namer_config` are for this alone
+    nouns: Any = None  # for each category, what it is called; the first is said
+    furniture: tuple[str, ...] | list[str] = ()  # the categories that other things lie on
+    writer_words: tuple[str, ...] | list[str] = ()  # all that the decoder may write by itself
+    name_words: (
+        tuple[str, ...] | list[str]
+    ) = ()  # further words that have a token; the rest are spelt in bytes
+    judge_size: int = 64
+    naming_threshold: float = 0.4  # the chance of being there and of that category, above which it is named
+    presence_threshold: float = 0.8  # failing that, the chance of being there, above which it is "an object"
+    relation_threshold: float = 0.5
+    namer_config: Any = None  # a CabotNamerConfig or its fields, for an open model
     vocab_size: int = 30522
     hidden_size: int = 768
     num_hidden_layers: int = 2
@@ -152,7 +194,31 @@ class CabotCaptionerConfig(_ViewConfig):
             raise ValueError(
                 "with region_attention='none' and trajectory_attention=False it would see nothing"
             )
+        if self.refers:
+            if (self.regions, self.trajectory_attention) != (
+                "objects",
+                False,
+            ) or self.region_attention == "none":
+                raise ValueError(
+                    "refers=True needs regions='objects', region attention and no trajectory_attention"
+                )
+            self.format_version = max(self.format_version, 2)
+        elif self.namer_config is not None:
+            raise ValueError("an open namer needs refers=True, or its names could not be said")
+        if isinstance(self.namer_config, dict):
+            self.namer_config = CabotNamerConfig(**self.namer_config)
         super().__post_init__(**kwargs)
+
+    def generation_defaults(self, options: dict[str, Any]) -> dict[str, Any]:
+        """They live here because a sub-model's generation config is not saved. `options` are the caller's."""
+        defaults: dict[str, Any] = {"num_beams": self.beam_size}
+        if "max_new_tokens" not in options:
+            defaults["max_length"] = self.max_tokens
+        if "min_new_tokens" not in options:
+            defaults["min_length"] = self.min_tokens
+        if options.get("num_beams", self.beam_size) > 1:
+            defaults["length_penalty"] = self.beam_length_penalty
+        return defaults
 
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
@@ -215,6 +281,7 @@ class CabotConfig(_VersionedConfig):
         if TASK in PIPELINE_REGISTRY.supported_tasks:
             kwargs.pop("custom_pipelines", None)
         super().__post_init__(**kwargs)
+        self.format_version = max(self.format_version, self.captioner_config.format_version)
 
     def to_dict(self) -> dict[str, Any]:
         pipeline = {"impl": "pipeline_cabot.EmbodiedCaptioningPipeline", "pt": ["AutoModel"]}

@@ -1,17 +1,29 @@
 """The paragraph decoder with bi-level cross-attention: equations 7 to 10 of the paper."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import Cache
+from transformers.utils import ModelOutput
 
 from .configuration_cabot import CabotCaptionerConfig
 from .layers import Attention, FeedForwardBlock, Residual, SelfAttentionBlock, causal_mask
 
 # For each level ("region", "trajectory"): keys and values (B, layers, 2, heads, N, head_size), and a mask (B, N).
 Memories = dict[str, tuple[Tensor, Tensor]]
+
+
+@dataclass
+class CaptionerOutput(ModelOutput):
+    loss: Tensor | None = None
+    logits: Tensor | None = None  # (B, L, vocabulary)
+    cache: Cache | None = None
+    attentions: tuple[Tensor, ...] | None = None  # for each layer, (B, heads, L, L)
+    region_attentions: tuple[Tensor, ...] | None = None  # (B, heads, L, regions)
+    trajectory_attentions: tuple[Tensor, ...] | None = None  # (B, heads, L, views)
 
 
 class DecoderLayer(nn.Module):
@@ -75,17 +87,24 @@ class ParagraphDecoder(nn.Module):
         self, input_ids: Tensor, memories: Memories, cache: Cache | None, output_attentions: bool
     ) -> tuple[Tensor, dict[str, tuple[Tensor, ...]]]:
         """Logits (B, L, vocabulary), and each layer's attention weights by level if they are asked for."""
-        past, length = 0 if cache is None else cache.get_seq_length(), input_ids.shape[1]
+        states, attentions = self.read(self.words(input_ids), memories, cache, output_attentions)
+        return functional.linear(states, self.words.weight), attentions
+
+    def read(
+        self, embeddings: Tensor, memories: Memories, cache: Cache | None, output_attentions: bool
+    ) -> tuple[Tensor, dict[str, tuple[Tensor, ...]]]:
+        """The same from embeddings (B, L, hidden_size), up to the states that words are scored against."""
+        past, length = 0 if cache is None else cache.get_seq_length(), embeddings.shape[1]
         if past + length > self.positions.num_embeddings:
             raise ValueError(
                 f"a paragraph has at most {self.positions.num_embeddings} tokens, not {past + length}"
             )
-        states = self.embedding_norm(self.words(input_ids) + self.positions.weight[past : past + length])
-        mask = causal_mask(length, past, input_ids.device)
+        states = self.embedding_norm(embeddings + self.positions.weight[past : past + length])
+        mask = causal_mask(length, past, embeddings.device)
         attentions: dict[str, tuple[Tensor, ...]] = defaultdict(tuple)
         for layer in self.layers:
             states, weights = layer(states, mask, memories, cache, output_attentions)
             if output_attentions:
                 for level, layer_weights in weights.items():
                     attentions[level] += (layer_weights,)
-        return functional.linear(self.transform(states), self.words.weight), dict(attentions)
+        return self.transform(states), dict(attentions)

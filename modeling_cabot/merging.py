@@ -23,6 +23,7 @@ class MergedObjects(NamedTuple):
     evidence: Tensor  # how often and how well it was seen
     views: Tensor  # the view of its best sighting
     boxes: Tensor  # that sighting's box
+    members: Tensor  # (B, objects, T, K): which sightings are its own; at most one in each view
 
 
 def label_chances(sightings: Sightings) -> Tensor:
@@ -69,6 +70,7 @@ def merge_sightings(sightings: Sightings, view_mask: Tensor, count: int) -> Merg
         evidence=torch.stack(evidence, -1),
         views=best // slots,
         boxes=sightings.boxes.flatten(1, 2).take_along_dim(best[..., None], 1),
+        members=members.unflatten(-1, (-1, slots)),
     )
 
 

@@ -9,6 +9,7 @@ from transformers.utils import ModelOutput
 
 from .configuration_cabot import CabotConfig
 from .modeling_captioner import CabotCaptioner, CaptionerOutput
+from .modeling_namer import Names
 from .modeling_navigator import CabotNavigator, NavigatorOutput
 from .pipeline_cabot import EmbodiedCaptioningPipeline  # noqa: F401 - so that checkpoints carry its code
 
@@ -69,6 +70,10 @@ class CabotModel(PreTrainedModel):
         return CabotOutput(
             loss=sum(losses[1:], losses[0]) if losses else None, navigation=navigation, caption=caption
         )
+
+    def add_names(self, names: Names) -> None:
+        """Give an open model further words: see `CabotCaptioner.add_names`."""
+        self.captioner.add_names(names)
 
     def generate(
         self, pixel_values: Tensor | None = None, view_mask: Tensor | None = None, **kwargs: Any

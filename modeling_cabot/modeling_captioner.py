@@ -1,39 +1,25 @@
 """The trajectory-aware captioner."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import warnings
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 from transformers import Cache, GenerationMixin, PreTrainedModel
-from transformers.utils import ModelOutput
 
 from .backbone import full_view_mask
+from .beliefs import Belief, BeliefEncoder
 from .configuration_cabot import CabotCaptionerConfig
-from .decoder import ParagraphDecoder
-from .modeling_perception import IGNORED
+from .decoder import CaptionerOutput, ParagraphDecoder
+from .modeling_namer import Names, as_names
+from .modeling_perception import IGNORED, DetectedObject
+from .modeling_writer import CabotWriter
+from .reading import read_with_beliefs
 from .scene_encoders import GridSceneEncoder, ObjectSceneEncoder, SceneTokens
 
-
-@dataclass
-class CaptionerOutput(ModelOutput):
-    loss: Tensor | None = None
-    logits: Tensor | None = None  # (B, L, vocabulary)
-    cache: Cache | None = None
-    attentions: tuple[Tensor, ...] | None = None  # for each layer, (B, heads, L, L)
-    region_attentions: tuple[Tensor, ...] | None = None  # (B, heads, L, regions)
-    trajectory_attentions: tuple[Tensor, ...] | None = None  # (B, heads, L, views)
-
-
-class DetectedObject(NamedTuple):
-    category: str
-    colour: str
-    confidence: float
-    attributes: tuple[str, ...]
-    view: int  # where it was seen best
-    box: tuple[float, ...]  # in that view: x0, y0, x1, y1, in fractions of the picture
-    region: int  # its column in `region_attentions`
+_PRESENT = 0.45  # for a captioner that spells
+_NOT_OPEN = "only an open model, such as etcap/cabot-open, can be given names"
 
 
 class CabotCaptioner(PreTrainedModel, GenerationMixin):
@@ -50,14 +36,23 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
 
     def __init__(self, config: CabotCaptionerConfig) -> None:
         super().__init__(config)
-        self.scene_encoder = (
-            GridSceneEncoder(config) if config.regions == "grid" else ObjectSceneEncoder(config)
-        )
-        self.decoder = ParagraphDecoder(config)
+        encoder = GridSceneEncoder if config.regions == "grid" else ObjectSceneEncoder
+        self.scene_encoder: Any = (BeliefEncoder if config.refers else encoder)(config)
+        if config.refers:
+            self.writer = CabotWriter(config)
+        else:
+            self.decoder = ParagraphDecoder(config)
         self.post_init()
 
     def get_input_embeddings(self) -> torch.nn.Embedding:
-        return self.decoder.words
+        return (self.writer if self.config.refers else self).decoder.words
+
+    def add_names(self, names: Names) -> None:
+        """Let an open model say these too, from now on and in what `save_pretrained` writes."""
+        namer = self.config.namer_config
+        if namer is None:
+            raise ValueError(_NOT_OPEN)
+        namer.added_names = as_names((namer.added_names or {}) | as_names(names))
 
     def perceive(self, pixel_values: Tensor, view_mask: Tensor | None = None) -> Tensor:
         """`view_features` (B, T, ...). Each view's are its own, so they can be kept and joined along T."""
@@ -83,7 +78,8 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
         """Predict each next token. Text is padded at the end, where the causal mask already hides it.
 
         `labels` are `input_ids` with -100 for padding; either gives the other. `category_counts`
-        (B, categories) adds the loss that trains `detect`. The memories are for `generate` to pass.
+        (B, categories) adds the loss that trains `detect` in a captioner that spells. The memories are for
+        `generate` to pass.
         """
         if input_ids is None:
             if labels is None:
@@ -91,6 +87,15 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
                     "the captioner needs `input_ids` or `labels`; to write a paragraph, call `generate`"
                 )
             input_ids = labels.masked_fill(labels == IGNORED, self.config.pad_token_id)
+        if labels is not None and attention_mask is not None:
+            labels = labels.masked_fill(attention_mask == 0, IGNORED)
+        if self.config.refers:
+            if category_counts is not None:
+                warnings.warn(
+                    "category_counts adds no loss: the `judge` stage trains this `detect`", stacklevel=2
+                )
+            beliefs = self._believe(pixel_values, view_mask, view_features)
+            return read_with_beliefs(self.writer, beliefs, input_ids, labels, bool(output_attentions))
         tokens = None
         if region_memory is None and trajectory_memory is None:
             tokens, view_mask = self._encode(pixel_values, view_mask, view_features)
@@ -100,8 +105,6 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
 
         loss = None
         if labels is not None:
-            if attention_mask is not None:
-                labels = labels.masked_fill(attention_mask == 0, IGNORED)
             targets = labels[:, 1:].flatten()
             loss = functional.cross_entropy(
                 logits[:, :-1].flatten(0, 1).float(),
@@ -127,13 +130,22 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
         pixel_values: Tensor | None = None,
         view_mask: Tensor | None = None,
         view_features: Tensor | None = None,
+        names: Names | None = None,
         **kwargs: Any,
     ) -> Any:
-        """Token ids of a paragraph for each flight. It takes the options of transformers' `generate`."""
+        """Token ids of a paragraph for each flight. It takes the options of transformers' `generate`.
+
+        `names` are further words for an open model, in this call alone.
+        """
+        limit = _token_limit(kwargs)
+        if "generation_config" not in kwargs:
+            kwargs = self.config.generation_defaults(kwargs) | kwargs
+        if self.config.refers or names:
+            beliefs = self._believe(pixel_values, view_mask, view_features, names=names)
+            self.writer.generation_config = self.generation_config
+            return self.writer.write([belief.referents for belief in beliefs], limit, **kwargs)
         tokens, view_mask = self._encode(pixel_values, view_mask, view_features)
         region_memory, region_mask, trajectory_memory = self._remember(tokens)
-        if "generation_config" not in kwargs:
-            kwargs = self._generation_defaults(kwargs) | kwargs
         kwargs.setdefault(
             "input_ids", view_mask.new_full((len(view_mask), 1), self.config.bos_token_id, dtype=torch.long)
         )
@@ -151,28 +163,41 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
         pixel_values: Tensor | None = None,
         view_mask: Tensor | None = None,
         view_features: Tensor | None = None,
-        threshold: float = 0.45,
+        threshold: float | None = None,
+        names: Names | None = None,
     ) -> list[list[DetectedObject]]:
-        """The objects that it believes each scene to hold, the best supported first."""
+        """The objects that it believes each scene to hold, the best supported first.
+
+        With `refers` and no `threshold` on their confidence, they are just those that its paragraph introduces.
+        """
+        if self.config.refers or names:
+            return [
+                [
+                    item
+                    for slot, item in enumerate(belief.objects)
+                    if (slot in belief.said if threshold is None else item.confidence > threshold)
+                ]
+                for belief in self._believe(pixel_values, view_mask, view_features, names=names)
+            ]
         encoder = self.scene_encoder
         tokens, _ = self._encode(pixel_values, view_mask, view_features)
         objects, logits = tokens.objects, tokens.presence_logits
         if not isinstance(encoder, ObjectSceneEncoder) or objects is None or logits is None:
             raise ValueError("only a captioner with regions='objects' and region attention can list objects")
-        names = encoder.perception.config
+        labels = encoder.perception.config
         categories, _, colours, attributes = objects.labels.split(
-            [len(names.categories), 1, len(names.colours), len(names.attributes)], -1
+            [len(labels.categories), 1, len(labels.colours), len(labels.attributes)], -1
         )
         confidences = logits.sigmoid() * objects.mask
         detected: list[list[DetectedObject]] = [[] for _ in confidences]
-        for row, slot in (confidences > threshold).nonzero().tolist():
+        for row, slot in (confidences > (_PRESENT if threshold is None else threshold)).nonzero().tolist():
             held = (attributes[row, slot] > 0.5).nonzero()[:, 0].tolist()
             detected[row].append(
                 DetectedObject(
-                    category=names.categories[int(categories[row, slot].argmax())],
-                    colour=names.colours[int(colours[row, slot].argmax())],
+                    category=labels.categories[int(categories[row, slot].argmax())],
+                    colour=labels.colours[int(colours[row, slot].argmax())],
                     confidence=float(confidences[row, slot]),
-                    attributes=tuple(names.attributes[index] for index in held),
+                    attributes=tuple(labels.attributes[index] for index in held),
                     view=int(objects.views[row, slot]),
                     box=tuple(objects.boxes[row, slot].tolist()),
                     region=slot + 1,
@@ -180,27 +205,23 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
             )
         return detected
 
-    def _generation_defaults(self, options: dict[str, Any]) -> dict[str, Any]:
-        # They live in the config because a sub-model's generation config is not saved.
-        config = self.config
-        defaults: dict[str, Any] = {"num_beams": config.beam_size}
-        if "max_new_tokens" not in options:
-            defaults["max_length"] = config.max_tokens
-        if "min_new_tokens" not in options:
-            defaults["min_length"] = config.min_tokens
-        if options.get("num_beams", config.beam_size) > 1:
-            defaults["length_penalty"] = config.beam_length_penalty
-        return defaults
-
-    def _encode(
+    def _features(
         self, pixel_values: Tensor | None, view_mask: Tensor | None, view_features: Tensor | None
-    ) -> tuple[SceneTokens, Tensor]:
+    ) -> tuple[Tensor, Tensor]:
         if view_features is None:
             if pixel_values is None:
                 raise ValueError("the captioner needs `pixel_values` or `view_features`")
             view_features = self.perceive(pixel_values, view_mask)
-        view_mask = full_view_mask(view_features, view_mask)
-        return self.scene_encoder(view_features, view_mask), view_mask
+        return view_features, full_view_mask(view_features, view_mask)
+
+    def _encode(self, *views: Tensor | None) -> tuple[SceneTokens, Tensor]:
+        features, view_mask = self._features(*views)
+        return self.scene_encoder(features, view_mask), view_mask
+
+    def _believe(self, *views: Tensor | None, names: Names | None = None) -> list[Belief]:
+        if names and self.config.namer_config is None:
+            raise ValueError(_NOT_OPEN)
+        return self.scene_encoder(*self._features(*views), as_names(names or ()))
 
     def _remember(self, tokens: SceneTokens) -> tuple[Tensor | None, Tensor | None, Tensor | None]:
         return (
@@ -208,3 +229,11 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
             tokens.region_mask,
             None if tokens.views is None else self.decoder.remember("trajectory", tokens.views),
         )
+
+
+def _token_limit(options: dict[str, Any]) -> int | None:
+    """The length that the caller allows, if it sets one."""
+    settings = vars(options["generation_config"]) | options if "generation_config" in options else options
+    if settings.get("max_new_tokens") is None:
+        return settings.get("max_length")
+    return settings["max_new_tokens"] + (options["input_ids"].shape[1] if "input_ids" in options else 1)

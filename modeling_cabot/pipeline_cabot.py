@@ -20,7 +20,8 @@ class EmbodiedCaptioningPipeline(Pipeline):
 
     Views are pictures or paths: a list of them is one flight, and a list of lists is several. An
     environment is reset (with `seed`, if given) and flown until the navigator stops. Each result has
-    `generated_text`, and after exploring also `images` and `actions`. Other options go to `generate`.
+    `generated_text`, and after exploring also `images` and `actions`. Other options, such as an open
+    model's `names`, go to `generate`.
     """
 
     _load_processor = True

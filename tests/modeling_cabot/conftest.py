@@ -3,7 +3,9 @@ import pytest
 import torch
 from transformers import BertTokenizer
 
+from cabot_training.words import referring_tokenizer
 from modeling_cabot import CabotConfig, CabotModel, CabotProcessor
+from modeling_cabot.phrasing import first_word_token
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "red", "blue", "mug", "table", "on", "."]
 SIDE = 32
@@ -54,6 +56,30 @@ def make_model():
             preset, _VIEWS | {"action_size": 4} | (navigator or {}), _VIEWS | _CAPTIONER | (captioner or {})
         )
         return CabotModel(config).eval()
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def make_referring(make_model):
+    """A tiny model that refers, and its processor. It names whatever it merges."""
+
+    def make(**changes):
+        own, others = [" there", " is", " on", " near"], [" a", " the", " red", " mug"]
+        fields = {
+            "refers": True,
+            "trajectory_attention": False,
+            "nouns": {"table": ["table", "desk"], "mug": ["mug", "cup"], "shoe": ["shoe"]},
+            "furniture": ["table"],
+            "writer_words": own,
+            "name_words": others,
+            "vocab_size": first_word_token(_CAPTIONER["max_objects"]) + len(own + others),
+            "max_tokens": 40,
+            "judge_size": 8,
+            "naming_threshold": 0.0,
+        }
+        model = make_model("compact", captioner=fields | changes)
+        return model, CabotProcessor(referring_tokenizer(model.captioner.config), SIDE)
 
     return make
 

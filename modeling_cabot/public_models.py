@@ -1,0 +1,90 @@
+"""Other people's models, fetched by name on first use. They are never part of our weights."""
+
+import sys
+from functools import lru_cache
+from pathlib import Path
+
+import torch
+from huggingface_hub import snapshot_download
+from torch import Tensor
+from torch.nn import functional
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel, SiglipTextModel, SiglipVisionModel
+
+_FILES = ["config.json", "*.safetensors", "tokenizer.json", "tokenizer_config.json"]
+
+
+class _PictureTower(SiglipVisionModel):
+    _keys_to_ignore_on_load_unexpected = (r"^text_model\.", r"^logit_")
+
+
+class _TextTower(SiglipTextModel):
+    _keys_to_ignore_on_load_unexpected = (r"^vision_model\.", r"^logit_")
+
+
+@lru_cache
+def fetch(name: str) -> Path:
+    """A model's folder: `name` itself, the Hub's cache, or else a download, with progress."""
+    if Path(name).is_dir():
+        return Path(name)
+    try:
+        cached = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
+        if (cached / "config.json").is_file() and any(cached.glob("*.safetensors")):
+            return cached
+    except OSError:
+        pass
+    print(f"Downloading {name} from the Hugging Face Hub, once", file=sys.stderr)
+    try:
+        folder = Path(snapshot_download(name, allow_patterns=_FILES))
+        if not any(
+            folder.glob("*.safetensors")
+        ):  # offline, a download that was broken off comes back as it is
+            raise FileNotFoundError("its weights are missing")
+    except Exception as error:  # the Hub's client raises its transport's errors as they are
+        raise OSError(
+            f"the open model needs {name}, which is not in the Hugging Face cache and could not be downloaded "
+            f"({type(error).__name__}). Connect once, with HF_HUB_OFFLINE unset, or use the embedded model"
+        ) from error
+    return folder
+
+
+@lru_cache
+def _load(kind: type[PreTrainedModel], name: str, device: torch.device) -> PreTrainedModel:
+    model = kind.from_pretrained(fetch(name), dtype=torch.float32, use_safetensors=True)
+    return model.to(device).eval().requires_grad_(False)
+
+
+def picture_side(name: str, device: torch.device) -> int:
+    return _load(_PictureTower, name, device).config.image_size
+
+
+@torch.no_grad()
+def embed_pictures(name: str, pictures: Tensor) -> Tensor:
+    """Unit vectors of an image-text model, for pictures (N, 3, side, side) from 0 to 1."""
+    tower = _load(_PictureTower, name, pictures.device)
+    return functional.normalize(tower(pixel_values=2 * pictures - 1).pooler_output, dim=-1)
+
+
+@lru_cache
+def _tokenizer(name: str) -> AutoTokenizer:
+    return AutoTokenizer.from_pretrained(fetch(name))
+
+
+@lru_cache(maxsize=4096)
+@torch.no_grad()
+def embed_prompts(name: str, prompts: tuple[str, ...], device: torch.device) -> Tensor:
+    """One unit vector for prompts that say the same."""
+    tower = _load(_TextTower, name, device)
+    # SigLIP was trained on lower case, padded to its full length.
+    length = tower.config.max_position_embeddings
+    tokens = _tokenizer(name)(
+        [prompt.lower() for prompt in prompts], padding="max_length", truncation=True, max_length=length
+    )
+    embeddings = tower(input_ids=torch.tensor(tokens["input_ids"], device=device)).pooler_output
+    return functional.normalize(functional.normalize(embeddings, dim=-1).mean(0), dim=-1)
+
+
+@torch.no_grad()
+def picture_features(name: str, pixel_values: Tensor) -> Tensor:
+    """A vision transformer's class token and the mean of its patches, for pictures normalised as ours are."""
+    states = _load(AutoModel, name, pixel_values.device)(pixel_values=pixel_values).last_hidden_state
+    return torch.cat([states[:, 0], states[:, 1:].mean(1)], -1)
