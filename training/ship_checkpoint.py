@@ -1,4 +1,4 @@
-"""Put a trained CaBOT into etcap/cabot: python training/ship_checkpoint.py runs/compact/cabot"""
+"""Put a trained CaBOT into etcap/, as cabot or cabot-open: python training/ship_checkpoint.py runs/meshes/cabot"""
 
 import argparse
 import shutil
@@ -7,15 +7,15 @@ from pathlib import Path
 from safetensors.torch import load_file, save
 
 from datasets_etcap.files import atomic_path
-from explore_and_tell.checkpoint import check_checkpoint
-
-TARGET = Path(__file__).resolve().parents[1] / "etcap" / "cabot"
+from explore_and_tell.checkpoint import is_open
+from explore_and_tell.resources import DEFAULT_MODEL, OPEN_MODEL
 
 
 def ship(source: Path) -> None:
-    check_checkpoint(source)
+    target = OPEN_MODEL if is_open(source) else DEFAULT_MODEL
+    target.mkdir(exist_ok=True)
     for path in source.iterdir():
-        with atomic_path(TARGET / path.name) as scratch:
+        with atomic_path(target / path.name) as scratch:
             if path.suffix == ".py":
                 # `trust_remote_code` needs the code beside the weights, and a link cannot go stale.
                 scratch.symlink_to(Path("../../modeling_cabot") / path.name)

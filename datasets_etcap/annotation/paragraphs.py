@@ -39,11 +39,17 @@ def write_paragraphs(
     paragraphs: list[str] = []
     for writer in WRITERS:
         for _ in range(_REWRITES):
-            draft = _Paragraph(writer, things, holding, rng).write()
+            draft = write_paragraph(writer, things, holding, rng)
             if draft not in paragraphs and len(draft.split()) <= _MAX_WORDS:
                 break
         paragraphs.append(draft)
     return paragraphs
+
+
+def write_paragraph(
+    writer: Writer, things: Sequence[Thing], relations: set[tuple[int, str, int]], rng: np.random.Generator
+) -> str:
+    return _Paragraph(writer, things, relations, rng).write()
 
 
 class _Paragraph:

@@ -1,4 +1,4 @@
-"""Joining a run's best navigator and captioner into one checkpoint, with its card."""
+"""A trained checkpoint's card."""
 
 import json
 from pathlib import Path
@@ -6,17 +6,17 @@ from pathlib import Path
 import torch
 from huggingface_hub import ModelCardData
 
-from cabot_training.checkpoints import save_model
 from cabot_training.recipe import STAGE_NAMES, Recipe
+from datasets_etcap.assets import AssetLibrary
 from datasets_etcap.dataset import read_manifest
-from datasets_etcap.files import write_text
+from datasets_etcap.markdown_text import as_text
 from datasets_etcap.parallel import available_cores
-from modeling_cabot import CabotCaptioner, CabotModel, CabotNavigator, CabotProcessor
+from modeling_cabot import CabotModel
 
 _CARD = """---
 {metadata}
 ---
-# CaBOT ({preset})
+# CaBOT ({kind})
 
 An agent for embodied captioning: its navigator flies through a 3D scene seeing only pictures, and its
 captioner writes a paragraph about the objects. It has {parameters:.1f} million parameters. The design is from
@@ -32,7 +32,7 @@ inputs = processor(images=views)  # one flight's pictures
 actions, state = model.navigator.step(inputs["pixel_values"][:, 0])
 print(processor.batch_decode(model.generate(**inputs))[0])
 ```
-
+{open}
 ## Training
 
 It learnt from the `{train_split}` split of {data}.
@@ -42,36 +42,44 @@ Minutes are the training loop's wall-clock time, without the rendering done befo
 | Stage | Steps | Batch | Minutes | Validation at the last step |
 | --- | --- | --- | --- | --- |
 {stages}
-
+{meshes}
 ## Limits
 
-- It knows only the categories and the wording of its training data, and it names anything else as one of those.
-- Its scenes hold one piece of furniture and a few objects on a plain floor. It has seen no photograph.
+- {words}
+- Its scenes hold one piece of furniture and a few objects on a floor. Our own weights have seen no photograph.
 - It misses and misnames small or hidden objects, and its spatial relations can be wrong. A fluent paragraph is
   no sign of a true one.
 """
+_OPEN = """
+## Public models
+
+This folder holds our own weights alone. It names objects with `{image_text_model}` and
+`{feature_model}`, which are downloaded from the Hub on first use, under their own licences.
+`model.add_names(["teapot", "hammer"])` gives it further words, with no training.
+"""
+_MESHES = """
+## Meshes
+
+Its perception also learnt from renders of these meshes, stretched and repainted. None of them is in this folder.
+
+| Source | Creators | Licence |
+| --- | --- | --- |
+{rows}
+"""
+_WORDS = {
+    "spells": "It knows only the categories and wording of its training data, and names anything else as one of those.",
+    "refers": 'It knows only its training categories. Anything else is left out, called "an object", or misnamed.',
+    "open": 'It chooses among its names. A thing that has none is left out, called "an object", or given the nearest.',
+}
 _DATA = {
     "generated": "generated ET-Cap data, whose paragraphs were written by a program and not by people",
     "official": "the authors' ET-Cap",
 }
 
 
-def assemble(recipe: Recipe) -> Path | None:
-    """Write `<output>/cabot`, if both halves have been trained."""
-    navigator = recipe.trained("on_policy", "navigator")
-    captioner = recipe.trained("captioner")
-    if navigator is None or captioner is None:
-        return None
-    model = CabotModel.from_halves(
-        CabotNavigator.from_pretrained(navigator), CabotCaptioner.from_pretrained(captioner)
-    )
-    folder = Path(recipe.output) / "cabot"
-    save_model(folder, model, CabotProcessor.from_pretrained(captioner))
-    write_text(folder / "README.md", model_card(recipe, model))
-    return folder
-
-
 def model_card(recipe: Recipe, model: CabotModel) -> str:
+    config = model.captioner.config
+    namer = config.namer_config
     metadata = ModelCardData(
         license="apache-2.0",
         library_name="transformers",
@@ -79,10 +87,18 @@ def model_card(recipe: Recipe, model: CabotModel) -> str:
         language="en",
         tags=["embodied-captioning", "navigation"],
     )
-    trained = {name: folder for name in STAGE_NAMES if (folder := recipe.trained(name))}
+    unused = {"captioner"} if config.refers else {"judge", "writer"}
+    if namer is None:
+        unused.add("namer")
+    trained = {
+        name: folder for name in STAGE_NAMES if name not in unused and (folder := recipe.trained(name))
+    }
     return _CARD.format(
         metadata=metadata.to_yaml(),
-        preset=recipe.preset,
+        kind="open" if namer else recipe.preset,
+        open=_OPEN.format_map(vars(namer)) if namer else "",
+        meshes=_mesh_credits(recipe.practice.meshes),
+        words=_WORDS["open" if namer else "refers" if config.refers else "spells"],
         parameters=model.num_parameters() / 1e6,
         data=_DATA[read_manifest(recipe.data).kind],
         cores=available_cores(),
@@ -93,6 +109,17 @@ def model_card(recipe: Recipe, model: CabotModel) -> str:
             _stage_row(name, folder.parent / "progress.json") for name, folder in trained.items()
         ),
     )
+
+
+def _mesh_credits(sources: list[str]) -> str:
+    creators: dict[tuple[str, str], list[str]] = {}
+    for credit in AssetLibrary(sources).credits() if sources else ():
+        creators.setdefault((credit.source, credit.licence), []).append(credit.creator)
+    rows = (
+        f"| {as_text(source)} | {as_text(', '.join(names))} | {as_text(licence)} |"
+        for (source, licence), names in creators.items()
+    )
+    return _MESHES.format(rows="\n".join(rows)) if creators else ""
 
 
 def _stage_row(name: str, progress_file: Path) -> str:

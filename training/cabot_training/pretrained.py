@@ -10,6 +10,7 @@ from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
 
 from cabot_training.recipe import Recipe, StageName
 from datasets_etcap.errors import InputError, first_line
+from modeling_cabot import CabotPerception
 
 
 def require_trained(recipe: Recipe, stage: StageName, needed_by: str) -> Path:
@@ -44,3 +45,11 @@ def copy_weights(target: nn.Module, weights: dict, source: str | Path) -> None:
                 f"{source}: does not fit the recipe's model; it has no {name} of {tuple(own.shape)}"
             )
     target.load_state_dict(weights, strict=False)
+
+
+def trained_perception(recipe: Recipe, needed_by: str) -> CabotPerception:
+    """The run's finder with its crop encoder, whose labels they then have."""
+    perception = CabotPerception.from_pretrained(require_trained(recipe, "crop_encoder", needed_by))
+    folder = require_trained(recipe, "finder", needed_by)
+    copy_weights(perception.finder, CabotPerception.from_pretrained(folder).finder.state_dict(), folder)
+    return perception

@@ -21,9 +21,11 @@ from cabot_training.recipe_yaml import (
 )
 from datasets_etcap.errors import InputError
 from explore_and_tell.resources import DEFAULT_DATA
-from modeling_cabot import CabotCaptionerConfig, CabotConfig, CabotNavigatorConfig
+from modeling_cabot import CabotCaptionerConfig, CabotConfig, CabotNamerConfig, CabotNavigatorConfig
 
-StageName = Literal["detector", "finder", "crop_encoder", "captioner", "navigator", "on_policy"]
+StageName = Literal[
+    "detector", "finder", "crop_encoder", "captioner", "judge", "writer", "namer", "navigator", "on_policy"
+]
 STAGE_NAMES: tuple[StageName, ...] = get_args(StageName)
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -61,10 +63,20 @@ class StageSettings:
 
 
 @dataclass(frozen=True)
+class PracticeSettings:
+    """Scenes of varied objects, which perception learns from beside the dataset's."""
+
+    scenes: int = 0
+    meshes: list[str] = field(default_factory=list)  # sources, as `--assets` takes them; all is trained on
+    validation_meshes: list[str] = field(default_factory=list)  # other sources, to choose checkpoints by
+    leave_out: list[str] = field(default_factory=list)  # categories that no stage may see
+
+
+@dataclass(frozen=True)
 class Recipe:
     run: list[StageName] = field(default_factory=list)
     preset: Literal["paper", "compact"] = "compact"
-    model: dict[str, Any] = field(default_factory=dict)  # "navigator", "captioner", "detector": config fields
+    model: dict[str, Any] = field(default_factory=dict)  # config fields, by the part that they are of
     data: str = str(DEFAULT_DATA)  # a dataset folder; by default, the bundled sample
     assets: list[str] = field(default_factory=lambda: ["builtin"])
     train_split: str = "train"
@@ -76,10 +88,14 @@ class Recipe:
     mixed_precision: Literal["no", "bf16", "fp16", "auto"] = "no"
     workers: int = 0  # processes that load data
     trackers: list[str] = field(default_factory=lambda: ["tensorboard"])
+    practice: PracticeSettings = PracticeSettings()
     detector: StageSettings = StageSettings()
     finder: StageSettings = StageSettings()
     crop_encoder: StageSettings = StageSettings()
     captioner: StageSettings = StageSettings()
+    judge: StageSettings = StageSettings()
+    writer: StageSettings = StageSettings()
+    namer: StageSettings = StageSettings()
     navigator: StageSettings = StageSettings()
     on_policy: StageSettings = StageSettings()
 
@@ -208,14 +224,22 @@ def _checked(kind: Any, value: Any, key: str) -> Any:
 
 
 def _check_model(recipe: Recipe) -> None:
-    kinds = {"navigator": CabotNavigatorConfig, "captioner": CabotCaptionerConfig, "detector": DetrConfig}
+    kinds = {
+        "navigator": CabotNavigatorConfig,
+        "captioner": CabotCaptionerConfig,
+        "namer": CabotNamerConfig,
+        "detector": DetrConfig,
+    }
     _check_keys(recipe.model, kinds, "model.")
     for name, values in recipe.model.items():
         _check_config(kinds[name], values, f"model.{name}.")
     try:
-        recipe.model_config()
+        refers = recipe.model_config().captioner_config.refers
     except (TypeError, StrictDataclassError) as error:
         raise ValueError(f"model: {error}") from error
+    for stage in ("captioner",) if refers else ("judge", "writer", "namer"):
+        if stage in recipe.run:
+            raise ValueError(f"the {stage} stage needs model.captioner.refers={str(not refers).lower()}")
 
 
 def _check_config(kind: type[PreTrainedConfig], values: Any, prefix: str) -> None:

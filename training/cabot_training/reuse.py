@@ -59,5 +59,10 @@ def _take_apart(source: Path, folder: Path) -> None:
         for stage in ("finder", "crop_encoder"):
             save_model(folder / stage / "best", model.captioner.scene_encoder.perception, None)
     save_model(folder / "captioner" / "best", model.captioner, processor)
+    if model.captioner.config.refers:
+        save_model(folder / "writer" / "best", model.captioner.writer, processor)
+        for stage in ("judge", "namer"):
+            if part := getattr(model.captioner.scene_encoder, stage):
+                save_model(folder / stage / "best", part, None)
     # Not as `navigator`, which the on-policy stage would start from: an ablation must begin untrained.
     save_model(folder / "on_policy" / "best", model.navigator, None)

@@ -9,7 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 from transformers import PreTrainedModel
 
+from cabot_training.labels import Facts
 from cabot_training.recipe import Recipe, StageName, StageSettings
+from datasets_etcap.annotation import scene_facts
 from datasets_etcap.assets import AssetLibrary
 from datasets_etcap.dataset import SceneRecord, read_scenes
 from datasets_etcap.errors import InputError
@@ -85,6 +87,10 @@ def scene_of(record: SceneRecord) -> Scene:
             f"scene {record.scene_id}: was imported without its metadata or assets, so it cannot be rendered"
         )
     return record.scene
+
+
+def facts_of(record: SceneRecord) -> Facts:
+    return record.facts or scene_facts(scene_of(record))
 
 
 def spread(count: int, limit: int | None) -> list[int]:

@@ -1,5 +1,6 @@
 """Rendered views with a box for each object: what the finder and the crop encoder learn from."""
 
+import json
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -8,35 +9,54 @@ import numpy as np
 import torch
 
 from cabot_training.flights import UnsteadyTeacher, random_tasks
+from cabot_training.labels import Facts
 from cabot_training.shards import Arrays, Shards, data_fingerprint, make_shards
-from cabot_training.stage import Stage, scene_of
+from cabot_training.stage import Stage, facts_of, scene_of
 from datasets_etcap.dataset import SceneRecord
 from datasets_etcap.digests import short_digest
-from datasets_etcap.simulator.rendering import open_renderer, visible_areas, visible_boxes
+from datasets_etcap.simulator import Pose
+from datasets_etcap.simulator.rendering import Views, open_renderer, visible_areas, visible_boxes
 from explore_and_tell.runner import run_episodes
 from modeling_cabot.processing_cabot import normalise_pictures
 
 VIEWS_PER_SCENE = 6
+FLOWN_VIEWS = 5
 MAX_OBJECTS = 7
 _LEAST_PIXELS = 10
 _SCENES_PER_SHARD = 100
 
 
-def open_view_bank(stage: Stage, split: str, indices: Sequence[int]) -> Shards:
-    """One row for each of these scenes: `pictures` (views, H, W, 3) and `boxes` (views, objects, 4)."""
+def open_view_bank(stage: Stage, split: str, indices: Sequence[int], flown: bool = False) -> list[Path]:
+    """Shards with one row for each of these scenes: `pictures`, `boxes` (views, objects, 4) and `facts`.
+
+    With `flown`, a row begins with FLOWN_VIEWS of a flight, in order: another flight than without.
+    """
     recipe = stage.recipe
-    key = short_digest(data_fingerprint(stage.data), split, list(indices), recipe.seed)
-    render = partial(_render, stage.scenes(split), recipe.seed)
-    folder = Path(recipe.cache) / f"views-{key}"
-    return Shards(
-        make_shards(folder, indices, _SCENES_PER_SHARD, render, f"rendering {split}", recipe.workers)
+    key = short_digest(
+        data_fingerprint(stage.data), split, list(indices), recipe.seed, "flown" if flown else "with facts"
     )
+    render = partial(_render, stage.scenes(split), recipe.seed, flown)
+    folder = Path(recipe.cache) / f"views-{key}"
+    return make_shards(folder, indices, _SCENES_PER_SHARD, render, f"rendering {split}", recipe.workers)
 
 
-def _render(records: Sequence[SceneRecord], seed: int, indices: Sequence[int]) -> Arrays:
+def flown_poses(poses: Sequence[Pose]) -> list[Pose]:
+    return [poses[view] for view in np.linspace(0, len(poses) - 1, FLOWN_VIEWS).round().astype(int)]
+
+
+def object_boxes(views: Views, count: int) -> np.ndarray:
+    """(views, MAX_OBJECTS, 4), in fractions of the picture; zeros where too little of an object shows."""
+    seen = visible_areas(views.segmentation, count) >= _LEAST_PIXELS
+    outlines = visible_boxes(views.segmentation, count) * seen[..., None] / views.rgb.shape[1]
+    boxes = np.zeros((len(outlines), MAX_OBJECTS, 4), np.float32)
+    boxes[:, :count] = outlines[:, :MAX_OBJECTS]
+    return boxes
+
+
+def _render(records: Sequence[SceneRecord], seed: int, flown: bool, indices: Sequence[int]) -> Arrays:
     pictures, boxes = [], np.zeros((len(indices), VIEWS_PER_SCENE, MAX_OBJECTS, 4), np.float32)
     for row, index in enumerate(indices):
-        record, rng = records[index], np.random.default_rng([seed, index])
+        record, rng = records[index], np.random.default_rng([seed, index, *[2] * flown])
         scene = scene_of(record)
         # Half of the views are like our navigator's, and half like those of the dataset's trajectories.
         (flight,) = run_episodes(random_tasks(scene, rng, 1), UnsteadyTeacher(rng), size=32)
@@ -48,13 +68,17 @@ def _render(records: Sequence[SceneRecord], seed: int, indices: Sequence[int]) -
             for source in (flight.poses, stored)
             for choice in rng.permutation(max(len(source), VIEWS_PER_SCENE // 2))[: VIEWS_PER_SCENE // 2]
         ]
+        if flown:
+            poses[:FLOWN_VIEWS] = flown_poses(flight.poses)
         views = open_renderer(scene).render(poses)
-        count = len(scene.objects)
-        seen = visible_areas(views.segmentation, count) >= _LEAST_PIXELS
-        outlines = visible_boxes(views.segmentation, count) * seen[..., None] / views.rgb.shape[1]
-        boxes[row, :, :count] = outlines[:, :MAX_OBJECTS]
+        boxes[row] = object_boxes(views, len(scene.objects))
         pictures.append(views.rgb)
-    return {"pictures": np.stack(pictures), "boxes": boxes}
+    facts = [json.dumps(facts_of(records[index])) for index in indices]
+    return {"pictures": np.stack(pictures), "boxes": boxes, "facts": np.array(facts)}
+
+
+def stored_facts(bank: Shards) -> list[Facts]:
+    return [json.loads(str(bank[index]["facts"])) for index in range(len(bank))]
 
 
 def augment(

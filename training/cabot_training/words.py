@@ -1,9 +1,16 @@
-"""The captioner's tokenizer."""
+"""The captioners' tokenizers."""
 
 from collections import Counter
 from collections.abc import Iterable
 
-from transformers import BertTokenizer
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+from transformers import BertTokenizer, PreTrainedTokenizerFast
+from transformers.convert_slow_tokenizer import bytes_to_unicode
+
+from modeling_cabot import CabotCaptionerConfig
+from modeling_cabot.phrasing import KINDS
+
+_SPECIAL = {"pad_token": "[PAD]", "unk_token": "[UNK]", "cls_token": "[CLS]", "sep_token": "[SEP]"}
 
 
 def word_tokenizer(paragraphs: Iterable[str], limit: int = 8000) -> BertTokenizer:
@@ -20,3 +27,26 @@ def word_tokenizer(paragraphs: Iterable[str], limit: int = 8000) -> BertTokenize
     return BertTokenizer(
         vocab=vocabulary | {word: index for index, word in enumerate(words, len(vocabulary))}
     )
+
+
+def referring_tokenizer(config: CabotCaptionerConfig) -> PreTrainedTokenizerFast:
+    """The ids of `Phrasing`: whole words where it has them, and bytes for any other text."""
+    symbols = bytes_to_unicode()
+    references = (f"<reference {number}>" for number in range(len(KINDS) * config.max_objects))
+    words = (
+        "".join(symbols[byte] for byte in word.encode())
+        for word in (*config.writer_words, *config.name_words)
+    )
+    tokens = [*_SPECIAL.values(), *(symbols[byte] for byte in range(256)), *references]
+    ids = {token: number for number, token in enumerate([*tokens, *words])}
+    backend = Tokenizer(models.BPE(ids, [], ignore_merges=True))
+    backend.normalizer = normalizers.Lowercase()
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
+    backend.decoder = decoders.ByteLevel()
+    backend.post_processor = processors.Sequence(
+        [
+            processors.ByteLevel(trim_offsets=True),
+            processors.BertProcessing(("[SEP]", config.eos_token_id), ("[CLS]", config.bos_token_id)),
+        ]
+    )
+    return PreTrainedTokenizerFast(tokenizer_object=backend, **_SPECIAL)

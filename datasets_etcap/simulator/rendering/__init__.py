@@ -6,7 +6,8 @@ from datasets_etcap.simulator.scene import Scene
 
 __all__ = ["RENDERERS", "Renderer", "Views", "open_renderer", "visible_areas", "visible_boxes"]
 
-RENDERERS = ("fast", "kubric")
+RENDERERS = ("fast", "kubric", "kubric-draft")
+DRAFT_SAMPLES = 16  # a pixel, before denoising; Kubric's default is 128
 
 
 def open_renderer(scene: Scene, renderer: str = "fast") -> Renderer:
@@ -15,8 +16,8 @@ def open_renderer(scene: Scene, renderer: str = "fast") -> Renderer:
         from datasets_etcap.simulator.rendering.fast import FastRenderer
 
         return FastRenderer(scene)
-    if renderer == "kubric":
+    if renderer in ("kubric", "kubric-draft"):
         from datasets_etcap.simulator.rendering.kubric import KubricRenderer
 
-        return KubricRenderer(scene)
+        return KubricRenderer(scene, None if renderer == "kubric" else DRAFT_SAMPLES)
     raise InputError(f"renderer: must be one of {', '.join(RENDERERS)}, not {renderer!r}")

@@ -6,14 +6,20 @@ from cabot_training.recipe import Recipe, StageName
 from cabot_training.stage import Stage
 from cabot_training.stages.captioner import captioner_stage
 from cabot_training.stages.detector import DetectorStage
+from cabot_training.stages.judge import JudgeStage
+from cabot_training.stages.namer import NamerStage
 from cabot_training.stages.navigator import NavigatorStage, OnPolicyStage
 from cabot_training.stages.perception import CropEncoderStage, FinderStage
+from cabot_training.stages.writer import WriterStage
 
 STAGES: dict[StageName, Callable[[Recipe], Stage]] = {
     "detector": DetectorStage,
     "finder": FinderStage,
     "crop_encoder": CropEncoderStage,
     "captioner": captioner_stage,
+    "judge": JudgeStage,
+    "writer": WriterStage,
+    "namer": NamerStage,
     "navigator": NavigatorStage,
     "on_policy": OnPolicyStage,
 }

@@ -1,5 +1,7 @@
 """The compact captioner's pre-training: the finder, and the crop encoder."""
 
+import sys
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -9,11 +11,12 @@ import torch
 
 from cabot_training.box_scores import BoxMatches, average_precisions, match_boxes
 from cabot_training.labels import Facts, label_names, object_attributes
+from cabot_training.practice_bank import open_practice_bank
 from cabot_training.recipe import Recipe
-from cabot_training.stage import Batch, Stage, scene_of, spread
-from cabot_training.view_bank import MAX_OBJECTS, VIEWS_PER_SCENE, augment, open_view_bank
-from datasets_etcap.annotation import scene_facts
-from datasets_etcap.dataset import SceneRecord
+from cabot_training.shards import Shards
+from cabot_training.stage import Batch, Stage, facts_of, spread
+from cabot_training.view_bank import MAX_OBJECTS, VIEWS_PER_SCENE, augment, open_view_bank, stored_facts
+from cabot_training.warm_start import warm_start
 from modeling_cabot import CabotPerception, CabotPerceptionConfig
 from modeling_cabot.boxes import box_overlap, box_sizes
 from modeling_cabot.crop_encoder import cut_crops
@@ -28,7 +31,9 @@ _BOX_JITTER = 0.06
 
 def perception_config(recipe: Recipe, facts: Sequence[Facts]) -> CabotPerceptionConfig:
     changes = recipe.model.get("captioner", {}).get("perception_config", {})
-    return CabotPerceptionConfig(**changes | label_names(facts))
+    return CabotPerceptionConfig(
+        **changes | label_names(facts, recipe.model_config().captioner_config.refers)
+    )
 
 
 class _PerceptionStage(Stage):
@@ -37,15 +42,33 @@ class _PerceptionStage(Stage):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
         train, validation = self.scenes(recipe.train_split), self.scenes(recipe.validation_split)
-        facts = [_facts_of(record) for record in train]
-        self.model = CabotPerception(perception_config(recipe, facts)).requires_grad_(False)
-        getattr(self.model, self.name).requires_grad_(True)
+        facts = [facts_of(record) for record in train]
         chosen, checked = spread(len(train), self.settings.scenes), self.validation_sample(len(validation))
-        self.bank = open_view_bank(self, recipe.train_split, chosen)
-        self.facts = [facts[index] for index in chosen]
-        self.validation_bank = open_view_bank(self, recipe.validation_split, checked)
-        self.validation_facts = [_facts_of(validation[index]) for index in checked]
-        self.validation = range(len(checked))
+        if self.settings.pretrained:  # a wrong folder is refused before the minutes that rendering takes
+            warm_start(CabotPerception(perception_config(recipe, facts)), self.name, self.settings.pretrained)
+        practice = open_practice_bank(recipe, "training", recipe.practice.scenes)
+        self.bank = Shards(open_view_bank(self, recipe.train_split, chosen) + practice)
+        self.facts = stored_facts(self.bank)
+        config = perception_config(recipe, facts + self.facts[len(chosen) :])
+        self.model = CabotPerception(config).requires_grad_(False)
+        getattr(self.model, self.name).requires_grad_(True)
+        if self.settings.pretrained:
+            print(warm_start(self.model, self.name, self.settings.pretrained), file=sys.stderr)
+
+        meshes = open_practice_bank(recipe, "validation", len(checked))
+        self.validation_bank = Shards(open_view_bank(self, recipe.validation_split, checked) + meshes)
+        self.validation_facts = stored_facts(self.validation_bank)
+        self.validation = range(len(self.validation_bank))
+        self._dataset_samples = len(checked)
+
+    def score(self, results: list[Any]) -> dict[str, Any]:
+        """Over the dataset's scenes and those of the validation meshes, which are also scored apart."""
+        on_meshes = results[self._dataset_samples :]
+        apart = self._score(on_meshes).items() if on_meshes else ()
+        return self._score(results) | {f"mesh_{name}": value for name, value in apart}
+
+    @abstractmethod
+    def _score(self, results: list[Any]) -> dict[str, Any]: ...
 
     def validation_views(self, index: int) -> tuple[torch.Tensor, torch.Tensor]:
         row, device = self.validation_bank[index], self.model.device
@@ -89,7 +112,7 @@ class FinderStage(_PerceptionStage):
             results.append(views)
         return results
 
-    def score(self, results: list[list[BoxMatches]]) -> dict[str, Any]:
+    def _score(self, results: list[list[BoxMatches]]) -> dict[str, Any]:
         precisions = average_precisions([view for views in results for view in views])
         return {"furniture_ap50": precisions.get(0, 0.0), "small_object_ap50": precisions.get(1, 0.0)}
 
@@ -161,7 +184,7 @@ class CropEncoderStage(_PerceptionStage):
             results.append([item for item in objects if item["category"] in config.categories])
         return results
 
-    def score(self, results: list[list[dict[str, Any]]]) -> dict[str, Any]:
+    def _score(self, results: list[list[dict[str, Any]]]) -> dict[str, Any]:
         objects = [item for scene in results for item in scene]
         small = [item for item in objects if item["small"]]
         totals = Counter(item["category"] for item in objects)
@@ -196,15 +219,16 @@ class CropEncoderStage(_PerceptionStage):
         return categories, colours, attributes
 
 
-def _facts_of(record: SceneRecord) -> Facts:
-    return record.facts or scene_facts(scene_of(record))
-
-
 def _decoys(boxes: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
-    """For each view (N, 1, 4), a small box on the furniture, where the finder makes its mistakes; or zeros."""
+    """For each view (N, 1, 4), a small box on the furniture, where the finder makes its mistakes; or zeros.
+
+    In a view without furniture, it is of any size and lies anywhere.
+    """
     draws = torch.from_numpy(rng.random((2, len(boxes), 1, 2), dtype=np.float32))
-    furniture = boxes[:, :1]
-    centres, reach = furniture[..., :2] + draws[0] * box_sizes(furniture), 0.015 + 0.08 * draws[1] ** 2
+    in_view = boxes[:, :1].any(-1, keepdim=True)
+    furniture = boxes[:, :1].where(in_view, boxes.new_tensor((0, 0, 1, 1)))
+    centres = furniture[..., :2] + draws[0] * box_sizes(furniture)
+    reach = 0.015 + torch.where(in_view, 0.08, 0.4) * draws[1] ** 2
     decoys = torch.cat([centres - reach, centres + reach], -1).clamp(0, 1)
     return decoys * (box_overlap(decoys, boxes).amax(1) < 0.15)[:, None, None]
 

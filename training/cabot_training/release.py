@@ -1,0 +1,63 @@
+"""Joining a run's best stages into whole checkpoints."""
+
+from pathlib import Path
+
+from cabot_training.checkpoints import save_model
+from cabot_training.model_card import model_card
+from cabot_training.pretrained import copy_weights, read_weights, trained_perception
+from cabot_training.recipe import Recipe
+from datasets_etcap.files import write_text
+from modeling_cabot import (
+    CabotCaptioner,
+    CabotCaptionerConfig,
+    CabotModel,
+    CabotNamerConfig,
+    CabotNavigator,
+    CabotProcessor,
+)
+
+_WRITERS_FIELDS = ("nouns", "furniture", "writer_words", "name_words", "vocab_size")
+
+
+def assemble(recipe: Recipe) -> Path | None:
+    """Write `<output>/cabot`, if both halves have been trained; and `cabot-open` beside it, if a namer has."""
+    navigator = recipe.trained("on_policy", "navigator")
+    refers = recipe.model_config().captioner_config.refers
+    decoder, judge = recipe.trained("writer" if refers else "captioner"), recipe.trained("judge")
+    if navigator is None or decoder is None:
+        return None
+    if not refers:
+        captioners = {"cabot": CabotCaptioner.from_pretrained(decoder)}
+    elif judge is None:
+        return None
+    else:
+        captioners = {"cabot": _referring_captioner(recipe, decoder, judge, None)}
+        if namer := recipe.trained("namer"):
+            captioners["cabot-open"] = _referring_captioner(recipe, decoder, judge, namer)
+    for name, captioner in captioners.items():
+        model = CabotModel.from_halves(CabotNavigator.from_pretrained(navigator), captioner)
+        save_model(Path(recipe.output) / name, model, CabotProcessor.from_pretrained(decoder))
+        write_text(Path(recipe.output) / name / "README.md", model_card(recipe, model))
+    return Path(recipe.output) / "cabot"
+
+
+def _referring_captioner(recipe: Recipe, writer: Path, judge: Path, namer: Path | None) -> CabotCaptioner:
+    """What was learnt comes from the stages, and every threshold from the recipe."""
+    perception, written = (
+        trained_perception(recipe, "whole model"),
+        CabotCaptionerConfig.from_pretrained(writer),
+    )
+    fields = {name: getattr(written, name) for name in _WRITERS_FIELDS}
+    if namer:
+        named = CabotNamerConfig.from_pretrained(namer)
+        learnt = {"names": named.names, "categories": named.categories, "prompts": named.prompts}
+        fields["namer_config"] = CabotNamerConfig(**recipe.model.get("namer", {}) | learnt)
+    captioner = CabotCaptioner(
+        recipe.model_config(perception_config=perception.config, **fields).captioner_config
+    )
+    encoder = captioner.scene_encoder
+    encoder.perception.load_state_dict(perception.state_dict())
+    for part, folder in ((captioner.writer, writer), (encoder.judge, judge), (encoder.namer, namer)):
+        if folder:
+            copy_weights(part, read_weights(folder), folder)
+    return captioner

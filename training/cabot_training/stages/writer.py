@@ -1,0 +1,123 @@
+"""Training the decoder that refers. It needs no pictures: it learns to word true facts, under any names."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from cabot_training.exercises import exercise, referents_of
+from cabot_training.labels import Facts, feature_of
+from cabot_training.recipe import Recipe
+from cabot_training.stage import Batch, Stage, facts_of, spread
+from cabot_training.words import referring_tokenizer
+from datasets_etcap.annotation import vocabulary
+from datasets_etcap.dataset import read_vocabulary
+from etcap_metrics import SmallCorpusWarning, caption_scores, grounding_scores
+from modeling_cabot import CabotProcessor
+from modeling_cabot.modeling_perception import IGNORED
+from modeling_cabot.modeling_writer import CabotWriter
+from modeling_cabot.phrasing import NOTHING, find_references, first_word_token, text_pieces
+from modeling_cabot.referents import batch_referents
+
+_PARAGRAPHS_FOR_WORDS = 1500
+
+
+class WriterStage(Stage):
+    """A sample is a scene's facts, with a paragraph generated afresh."""
+
+    name = "writer"
+    objective = "cider"
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__(recipe)
+        train, validation = self.scenes(recipe.train_split), self.scenes(recipe.validation_split)
+        self.facts = [facts_of(train[index]) for index in spread(len(train), self.settings.scenes)]
+        checked = [validation[index] for index in self.validation_sample(len(validation))]
+        self.truths = [(facts_of(record), record.captions) for record in checked]
+        self.validation = range(len(checked))
+
+        categories = vocabulary(read_vocabulary(self.data)["categories"])["categories"]
+        nouns = {name: entry["names"] for name, entry in categories.items()}
+        self.most_objects = recipe.model_config().captioner_config.max_objects
+        own_words = self._own_words()
+        name_words = sorted(_name_words(nouns, self.facts) - set(own_words))
+        config = recipe.model_config(
+            nouns=nouns,
+            furniture=[name for name, entry in categories.items() if not entry["small"]],
+            writer_words=own_words,
+            name_words=name_words,
+            vocab_size=first_word_token(self.most_objects) + len(own_words) + len(name_words),
+        ).captioner_config
+        self.model = CabotWriter(config)
+        self.processor = CabotProcessor(referring_tokenizer(config))
+
+    def __len__(self) -> int:
+        return len(self.facts)
+
+    def load(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
+        config, phrasing = self.model.config, self.model.phrasing
+        rows, scenes = [], []
+        for index in indices:
+            referents, text = exercise(self.facts, index, self.most_objects, rng)
+            written, _ = phrasing.refer(phrasing.encode(text), referents)
+            rows.append(
+                torch.tensor([config.bos_token_id, *written, config.eos_token_id][: config.max_tokens])
+            )
+            scenes.append(referents)
+        return {
+            "input_ids": pad_sequence(rows, True, config.pad_token_id),
+            "labels": pad_sequence(rows, True, IGNORED),
+            **batch_referents(scenes, max(2, *map(len, scenes)))._asdict(),
+        }
+
+    def weight(self, batch: Batch) -> int:
+        return int((batch["labels"][:, 1:] != IGNORED).sum())
+
+    def predict(self, indices: Sequence[int]) -> list[tuple[str, Facts, list[str]]]:
+        config = self.model.config
+        truths = [self.truths[index] for index in indices]
+        scenes = [referents_of(facts, config.nouns)[: config.max_objects] for facts, _ in truths]
+        written = self.model.write(scenes, **config.generation_defaults({}))
+        return [
+            (text, *truth) for text, truth in zip(self.processor.batch_decode(written), truths, strict=True)
+        ]
+
+    def score(self, results: list[tuple[str, Facts, list[str]]]) -> dict[str, Any]:
+        paragraphs, facts, references = (list(column) for column in zip(*results, strict=True))
+        with warnings.catch_warnings(action="ignore", category=SmallCorpusWarning):
+            scores = caption_scores(paragraphs, references, metrics="rouge_l,cider").scores
+        if "cider" not in scores:  # a single scene gives it no word weights
+            self.objective = "rouge_l"
+        truthful = grounding_scores(paragraphs, facts, read_vocabulary(self.data)).scores
+        return (
+            scores
+            | {name: truthful[name] for name in ("object_f1", "relation_accuracy")}
+            | {"example": paragraphs[0]}
+        )
+
+    def _own_words(self) -> list[str]:
+        """What is left of the paragraphs without their references."""
+        rng, words = np.random.default_rng(self.recipe.seed), set()
+        for number in range(_PARAGRAPHS_FOR_WORDS):
+            referents, text = exercise(self.facts, number % len(self.facts), self.most_objects, rng)
+            for reference in reversed(find_references(text, referents)):
+                text = text[: reference.start] + text[reference.end :]
+            words.update(text_pieces(text))
+        return sorted(word for word in words if len(word) > 1)  # a mark of punctuation is its byte
+
+
+def _name_words(nouns: dict[str, list[str]], scenes: list[Facts]) -> set[str]:
+    """Tokens for these keep a paragraph short; nothing is lost if a word is missing."""
+    looks = {
+        str(word)
+        for facts in scenes
+        for item in facts["objects"]
+        for word in (item["colour"], item["material"], item["shape"], (feature_of(item) or {}).get("name"))
+        if word
+    }
+    said = [names[0] for names in nouns.values()]
+    others = "a an another the also wooden cardboard object piece of furniture"
+    return {word for word in text_pieces(" ".join([NOTHING, others, *said, *looks]).lower()) if len(word) > 1}
