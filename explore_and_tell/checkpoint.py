@@ -1,15 +1,17 @@
-"""Loading CaBOT from a local folder. Nothing is looked up on the Hub, and no code in the folder is run."""
+"""Loading CaBOT from a local folder, whose code is never run. Only an open model fetches anything from the Hub."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from safetensors import SafetensorError, safe_open
 
+from datasets_etcap.annotation.vocabulary import nouns
+from datasets_etcap.assets.categories import CATEGORIES
 from datasets_etcap.errors import InputError
-from explore_and_tell.resources import DEFAULT_MODEL
+from explore_and_tell.resources import DEFAULT_MODEL, model_folder
 
 if TYPE_CHECKING:
     from modeling_cabot import CabotModel, CabotProcessor
@@ -43,10 +45,26 @@ def check_checkpoint(folder: str | Path) -> None:
             raise InputError(f"{path}: the weights are damaged ({error})") from error
 
 
-def load_cabot(
-    folder: str | Path = DEFAULT_MODEL, device: str = "cpu"
-) -> tuple["CabotModel", "CabotProcessor"]:
+def is_open(folder: Path) -> bool:
+    """Whether a checkpoint names objects with public models, and so takes any names."""
     check_checkpoint(folder)
+    captioner = json.loads((folder / "config.json").read_bytes()).get("captioner_config")
+    return isinstance(captioner, dict) and captioner.get("namer_config") is not None
+
+
+def check_takes_names(folder: Path, names: Iterable[str]) -> None:
+    if not is_open(folder) and names:
+        raise InputError(
+            f"{folder}: can say only the names that it was trained on; --names needs --model open"
+        )
+
+
+def load_cabot(
+    folder: str | Path = DEFAULT_MODEL, device: str = "cpu", names: Iterable[str] = ()
+) -> tuple["CabotModel", "CabotProcessor"]:
+    """`folder` may be "open", for the shipped open model. `names` are further categories for that to say."""
+    folder, names = model_folder(folder), [names] if isinstance(names, str) else list(names)
+    check_takes_names(folder, names)
     from modeling_cabot import CabotModel, CabotProcessor
 
     try:
@@ -67,6 +85,9 @@ def load_cabot(
             f"{folder}: the weights do not fit config.json: {len(unloaded)} are missing or of another "
             f"shape, such as {unloaded[0]}"
         )
+    if model.captioner.config.namer_config is not None:
+        model.add_names({name: nouns(name) for name in names if name not in CATEGORIES})
+        model.captioner.scene_encoder.namer.fetch()  # now, rather than after the first flight
     try:
         return model.to(device).eval(), processor
     except (RuntimeError, AssertionError) as error:  # a build without CUDA asserts

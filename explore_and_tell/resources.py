@@ -12,3 +12,8 @@ OPEN_MODEL = DEFAULT_DATA / "cabot-open"
 METRIC_MODULES = tuple(
     _ROOT / "metrics" / name for name in ("embodied_caption", "embodied_navigation", "scene_grounding")
 )
+
+
+def model_folder(name: str | Path) -> Path:
+    """The text "open" means the shipped open model, unless a checkpoint of that name lies here."""
+    return OPEN_MODEL if name == "open" and not Path("open/config.json").is_file() else Path(name)

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from datasets_etcap.errors import InputError
 from explore_and_tell.agents.cabot import CabotCaptioner
 from modeling_cabot import DetectedObject
 
@@ -21,21 +20,13 @@ class Attention(NamedTuple):
     object_weights: np.ndarray  # (tokens, objects + 1); the last column is the token for "nothing"
 
 
-def lists_objects(captioner: CabotCaptioner) -> bool:
-    try:
-        captioner.require_objects("listing them")
-    except InputError:
-        return False
-    return True
-
-
 @torch.no_grad()
 def attend(captioner: CabotCaptioner, perceived: Tensor, paragraph: str) -> Attention:
     """Read the paragraph back. The decoder is causal, so it attends as it did when it wrote it."""
     model, features = captioner.model, perceived[None]
-    text = captioner.processor(
-        text=paragraph, return_offsets_mapping=True, max_length=model.config.max_tokens
-    )
+    # A name is one token to a decoder that refers, so its limit does not bound the paragraph's.
+    limit = {"truncation": False} if model.config.refers else {"max_length": model.config.max_tokens}
+    text = captioner.processor(text=paragraph, return_offsets_mapping=True, **limit)
     output = model(view_features=features, input_ids=text["input_ids"], output_attentions=True)
     spans = [(start, end) for start, end in text["offset_mapping"][0, 1:-1].tolist()]
 
@@ -44,7 +35,7 @@ def attend(captioner: CabotCaptioner, perceived: Tensor, paragraph: str) -> Atte
         return torch.cat(layers).mean((0, 1))[: len(spans)].numpy() if layers else np.zeros((len(spans), 0))
 
     objects, columns = [], []
-    if lists_objects(captioner):
+    if captioner.lists_objects:
         (objects,) = model.detect(view_features=features, threshold=0.0)
         columns = [*(item.region for item in objects), 0]
     return Attention(

@@ -19,6 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--port", type=_port, metavar="N", help="default: the first free one from 7860")
     parser.add_argument("--host", help="default: GRADIO_SERVER_NAME, or else 127.0.0.1 (this machine only)")
     options.add_model(parser)
+    options.add_names(parser)
     parser.add_argument(
         "--pace",
         type=_seconds,
@@ -30,9 +31,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     stdout = sys.stdout
 
     def run() -> Output:
-        from explore_and_tell.checkpoint import check_checkpoint
+        from explore_and_tell.checkpoint import check_takes_names
 
-        check_checkpoint(args.model)
+        names = options.given_names(args)
+        check_takes_names(args.model, names)
         report_progress("Loading CaBOT and the simulator")
         import torch
 
@@ -41,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         torch.set_num_threads(1)  # the networks are small, so the cores are better shared among visitors
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that visitors' files go then too
         with (
-            serve(args.model, args.host, args.port, args.pace) as server,
+            serve(args.model, args.host, args.port, args.pace, names) as server,
             contextlib.suppress(KeyboardInterrupt),
         ):
             print(f"The demo is at {server.url} (Ctrl-C stops it)", file=stdout, flush=True)

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,8 +30,10 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def serve(model: Path, host: str | None, port: int | None, pace: float) -> Iterator[Server]:
-    crew = Crew(*load_cabot(model))
+def serve(
+    model: Path, host: str | None, port: int | None, pace: float, names: Sequence[str] = ()
+) -> Iterator[Server]:
+    crew = Crew(*load_cabot(model, names=names))
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cabot-demo-"))).resolve()
         settings = {

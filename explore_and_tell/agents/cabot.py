@@ -93,9 +93,13 @@ class CabotCaptioner(Captioner):
         with _inference(self._writer):
             return self._writer.detect(**self._batch(perceived))
 
+    @property
+    def lists_objects(self) -> bool:
+        return self.model.config.regions == "objects" and self.model.config.region_attention != "none"
+
     def require_objects(self, purpose: str) -> None:
         """Refuse a captioner that cannot `detect`."""
-        if self.model.config.regions != "objects" or self.model.config.region_attention == "none":
+        if not self.lists_objects:
             raise InputError(
                 f"{purpose} needs a checkpoint whose captioner attends to objects, as `compact` does"
             )

@@ -8,6 +8,7 @@ from datasets_etcap.annotation.vocabulary import is_small, nouns, with_article
 from explore_and_tell.agents.cabot import CabotCaptioner
 from explore_and_tell.agents.interfaces import Captioner
 from modeling_cabot import DetectedObject
+from modeling_cabot.configuration_cabot import UNKNOWN_FURNITURE
 
 
 class TemplateCaptioner(Captioner):
@@ -24,11 +25,11 @@ class TemplateCaptioner(Captioner):
 
 def fill_template(objects: Sequence[DetectedObject]) -> str:
     """A scene has one base, so only the surest of several is named."""
-    bases = [item for item in objects if not is_small(item.category)]
+    bases = [item for item in objects if not is_small(item.category) or item.category == UNKNOWN_FURNITURE]
     base = max(bases, key=lambda item: item.confidence, default=None)
     places: dict[str, list[DetectedObject]] = {}
     for item in objects:
-        if is_small(item.category):
+        if item not in bases:
             places.setdefault(_place(item, base), []).append(item)
 
     sentences = [f"There is {_listed([base])} in the scene."] if base else []

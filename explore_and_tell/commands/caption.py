@@ -17,6 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="1 to 13 views of one scene, in any colour mode; each at most 120 megapixels and 256 MB",
     )
     options.add_model(parser)
+    options.add_names(parser)
+    options.add_device(parser)
 
 
 @seldom_collecting()
@@ -25,18 +27,27 @@ def run(args: argparse.Namespace) -> Output:
 
     from datasets_etcap.errors import InputError
     from datasets_etcap.simulator.world import MAX_VIEWS
-    from explore_and_tell.checkpoint import check_checkpoint, load_cabot
+    from explore_and_tell.checkpoint import check_takes_names, load_cabot
     from explore_and_tell.pictures import read_picture
 
     if len(args.images) > MAX_VIEWS:
         raise InputError(
             f"{len(args.images)} pictures are more than the limit of {MAX_VIEWS} views of a scene"
         )
-    check_checkpoint(args.model)
+    names = options.given_names(args)
+    check_takes_names(args.model, names)
     pictures = [np.asarray(read_picture(path)) for path in args.images]
 
     report_progress("Loading CaBOT")
     from explore_and_tell.agents.cabot import CabotCaptioner
 
-    (paragraph,) = CabotCaptioner(*load_cabot(args.model)).describe([pictures])
-    return Output({"paragraph": paragraph, "images": [str(path) for path in args.images]}, paragraph)
+    captioner = CabotCaptioner(*load_cabot(args.model, args.device, names))
+    perceived = [captioner.perceive(pictures)]
+    (paragraph,) = captioner.write(perceived)
+    # A captioner that reads a grid has no list of objects.
+    objects = [
+        {"category": item.category, "colour": item.colour, "confidence": round(item.confidence, 3)}
+        for item in (captioner.detect(perceived)[0] if captioner.lists_objects else ())
+    ]
+    data = {"paragraph": paragraph, "images": [str(path) for path in args.images]}
+    return Output(data | {"objects": objects if captioner.lists_objects else None}, paragraph)

@@ -7,6 +7,7 @@ from pathlib import Path
 from explore_and_tell.commands import options
 from explore_and_tell.commands.output import SILENT, Output
 from explore_and_tell.evaluation.settings import BATCH_SIZE, CAPTIONERS, EXTRA_METRICS, NAVIGATORS, Settings
+from explore_and_tell.resources import OPEN_MODEL
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     agent = parser.add_argument_group("the agent")
     options.add_model(agent)
+    options.add_names(agent)
     agent.add_argument("--navigator", choices=NAVIGATORS, help="default: your agent's, or else cabot")
     agent.add_argument("--captioner", choices=CAPTIONERS, help="default: your agent's, or else cabot")
     agent.add_argument("--agent", metavar="module:Class", help="your own Navigator, Captioner or both")
@@ -58,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     speed.add_argument(
         "--workers", type=count, metavar="N", help="processes (default: one per core, up to 8)"
     )
-    speed.add_argument("--device", default="cpu", help="for CaBOT, such as cuda (default: cpu)")
+    options.add_device(speed)
 
 
 def run(args: argparse.Namespace) -> Output:
@@ -77,6 +79,7 @@ def run(args: argparse.Namespace) -> Output:
         patience=args.patience,
         upper_bound=args.upper_bound,
         device=args.device,
+        names=options.given_names(args),
         **_halves(args),
     )
     out = args.out or Path("runs/evaluate") / _run_name(settings)
@@ -108,6 +111,7 @@ def _run_name(settings: Settings) -> str:
     for name in ("rules", "start", "renderer"):
         if getattr(settings, name) != getattr(Settings, name):
             parts.append(getattr(settings, name))
+    parts += ["open"] * (settings.model == OPEN_MODEL)
     parts += ["upper_bound"] * settings.upper_bound + [f"limit{settings.limit}"] * bool(settings.limit)
     return "-".join(re.sub(r"\W", "_", part.rpartition(":")[2]) for part in parts)
 

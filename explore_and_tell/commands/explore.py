@@ -11,6 +11,7 @@ from explore_and_tell.commands.output import Output, report_progress
 from explore_and_tell.commands.startup import seldom_collecting
 
 if TYPE_CHECKING:
+    from datasets_etcap.assets.library import AssetLibrary
     from explore_and_tell.episode import Episode, Task
 
 
@@ -22,6 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     scene.add_argument("--scene", type=Path, metavar="FILE", help="a scene.json to explore instead")
     options.add_assets(parser)
     options.add_model(parser)
+    options.add_names(parser)
+    options.add_device(parser)
     parser.add_argument(
         "--out",
         type=Path,
@@ -35,20 +38,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @seldom_collecting()
 def run(args: argparse.Namespace) -> Output:
-    from explore_and_tell.checkpoint import check_checkpoint, load_cabot
+    from datasets_etcap.assets.library import AssetLibrary
+    from explore_and_tell.checkpoint import check_takes_names, is_open, load_cabot
     from explore_and_tell.episode_file import episode_record
     from explore_and_tell.runner import run_episodes
     from explore_and_tell.wording import object_in_words
 
     # What can fail quickly comes before the seconds that importing torch takes.
-    check_checkpoint(args.model)
-    task = _set_task(args)
+    names = options.given_names(args)
+    check_takes_names(args.model, names)
+    library = AssetLibrary(options.asset_sources(args))
+    task = _set_task(args, library)
+    if is_open(args.model):  # every category of the sources: this scene's would give away what it holds
+        names = (*library.placing_categories, *names)
     args.out.mkdir(parents=True, exist_ok=True)
 
     report_progress("Loading CaBOT")
     from explore_and_tell.agents.cabot import CabotCaptioner, CabotNavigator
 
-    model, processor = load_cabot(args.model)
+    model, processor = load_cabot(args.model, args.device, names)
     report_progress("Flying")
     (episode,) = run_episodes([task], CabotNavigator(model.navigator, processor), args.rules, args.renderer)
     (paragraph,) = CabotCaptioner(model, processor).describe([episode.pictures])
@@ -68,17 +76,15 @@ def run(args: argparse.Namespace) -> Output:
     return Output(data, _in_words(data))
 
 
-def _set_task(args: argparse.Namespace) -> "Task":
+def _set_task(args: argparse.Namespace, library: "AssetLibrary") -> "Task":
     import numpy as np
 
-    from datasets_etcap.assets.library import AssetLibrary
     from datasets_etcap.simulator.occupancy import Occupancy
     from datasets_etcap.simulator.scene_file import load_scene, scene_to_json
     from datasets_etcap.simulator.starts import evaluation_start, random_start
     from explore_and_tell.episode import Task
 
     sources = options.asset_sources(args)
-    library = AssetLibrary(sources)
     if args.scene:
         scene = load_scene(args.scene, library)
     else:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL
+from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, model_folder
 
 
 def add_assets(parser: argparse.ArgumentParser) -> None:
@@ -21,17 +21,41 @@ def asset_sources(args: argparse.Namespace) -> tuple[str, ...]:
 
 
 def add_renderer(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--renderer", choices=("fast", "kubric"), default="fast", help="default: fast")
+    parser.add_argument(
+        "--renderer", choices=("fast", "kubric", "kubric-draft"), default="fast", help="default: fast"
+    )
 
 
 def add_model(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
     parser.add_argument(
         "--model",
-        type=Path,
+        type=model_folder,
         default=DEFAULT_MODEL,
-        metavar="DIR",
-        help="a CaBOT checkpoint's folder (default: the one that ships with the package)",
+        metavar="DIR|open",
+        help="a CaBOT checkpoint's folder, or `open`: the best one, which downloads 1.6 GB of public models "
+        "(default: the embedded one, which needs no download)",
     )
+
+
+def add_names(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
+    """Adds `--names`; read it with `given_names`."""
+    parser.add_argument(
+        "--names",
+        action="append",
+        metavar="a,b|FILE",
+        help="further words for the open model to say: between commas, or one on each line of a file",
+    )
+
+
+def given_names(args: argparse.Namespace) -> tuple[str, ...]:
+    from explore_and_tell.names import checked_names, read_names
+
+    given = [name for argument in args.names or () for name in read_names(argument)]
+    return checked_names(given, "--names") if given else ()
+
+
+def add_device(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
+    parser.add_argument("--device", default="cpu", help="for CaBOT, such as cuda (default: cpu)")
 
 
 def add_data(parser: argparse.ArgumentParser) -> None:

@@ -7,9 +7,10 @@ from typing import Any
 
 from datasets_etcap.dataset import parse_split, read_manifest
 from datasets_etcap.digests import file_digest, files_digest
+from datasets_etcap.errors import InputError
 from explore_and_tell.agents.custom import find_agent
 from explore_and_tell.agents.interfaces import PrivilegedNavigator
-from explore_and_tell.checkpoint import check_checkpoint
+from explore_and_tell.checkpoint import check_takes_names
 from explore_and_tell.evaluation.settings import Settings
 
 _PRIVILEGES = {
@@ -41,8 +42,12 @@ def provenance(settings: Settings) -> dict[str, Any]:
     shards = manifest.files_of("scenes", parse_split(settings.split)[0])
     record["data"] = _identify(settings.data, [settings.data / shard["path"] for shard in shards])
     record["data"]["kind"] = manifest.kind
+    if settings.names:
+        if settings.captioner not in ("cabot", "template", "blind"):
+            raise InputError(f"--names would not be used, as the captioner is {settings.captioner}")
+        record["names"] = list(settings.names)
     if settings.needs_model:
-        check_checkpoint(settings.model)
+        check_takes_names(settings.model, settings.names)
         files = [*settings.model.glob("*.safetensors"), settings.model / "config.json"]
         record["checkpoint"] = _identify(settings.model, files)
     for name in settings.own_agents:

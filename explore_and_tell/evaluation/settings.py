@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL
+from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, model_folder
 
 if TYPE_CHECKING:
     from datasets_etcap.simulator.movement import Rules
@@ -34,10 +34,12 @@ class Settings:
     patience: int = PATIENCE  # of the joint navigator
     upper_bound: bool = False  # end each flight at the view whose paragraph is nearest the references
     device: str = "cpu"
+    names: tuple[str, ...] = ()  # for an open model, besides the dataset's whole vocabulary
 
     def __post_init__(self) -> None:
-        for name in ("data", "model"):  # callers may give them as text
-            object.__setattr__(self, name, Path(getattr(self, name)))
+        # Callers may give these as text.
+        object.__setattr__(self, "data", Path(self.data))
+        object.__setattr__(self, "model", model_folder(self.model))
 
     @property
     def needs_model(self) -> bool:

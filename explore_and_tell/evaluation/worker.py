@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from datasets_etcap.assets.library import AssetLibrary
-from datasets_etcap.dataset import SceneRecord, read_scenes
+from datasets_etcap.dataset import SceneRecord, read_scenes, read_vocabulary
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.starts import evaluation_start
 from explore_and_tell.agents import baselines
 from explore_and_tell.agents.custom import find_agent
 from explore_and_tell.agents.interfaces import AnyNavigator, Captioner
-from explore_and_tell.checkpoint import load_cabot
+from explore_and_tell.checkpoint import is_open, load_cabot
 from explore_and_tell.episode import Episode, Task
 from explore_and_tell.evaluation.selection import EpisodeKey
 from explore_and_tell.evaluation.settings import Settings
@@ -130,6 +130,9 @@ class Worker:
 
         if not self.settings.own_agents:
             torch.set_num_threads(1)  # the rounding must not depend on how many processes share the cores
-        model, processor = load_cabot(self.settings.model, self.settings.device)
+        settings = self.settings
+        # The whole dataset's names: one scene's would give away what it holds.
+        known = read_vocabulary(settings.data)["categories"] if is_open(settings.model) else ()
+        model, processor = load_cabot(settings.model, settings.device, [*known, *settings.names])
         exact = model.device.type == "cpu"
         return CabotNavigator(model.navigator, processor, exact), CabotCaptioner(model, processor, exact)
