@@ -46,6 +46,7 @@ def name(colour, opinion, added=(), is_furniture=False):
     picture = normalise_pictures((255 * torch.tensor(colour)).byte().expand(1, 16, 16, 3))
     glimpses = Glimpses(picture, torch.tensor([[[0.2, 0.2, 0.8, 0.8]]]), torch.ones(1, 1))
     chances = {category: torch.tensor([opinion.get(category, 0.0)]) for category in config.categories}
+    namer.head.bias[:] = 9 * torch.cat(list(chances.values()))  # the head agrees with the crop encoder
     names, result = namer(glimpses, chances, torch.tensor([is_furniture]), ["table"], as_names(added))
     return names[result[0].argmax()]
 

@@ -1,4 +1,4 @@
-# The checkpoint in etcap/cabot. Its data: cabot generate --scenes 10000 --no-frames --out runs/etcap
+# The compact preset from nothing, which `meshes` goes on from. Its data: cabot generate --scenes 10000 --no-frames --out runs/etcap
 run: [finder, crop_encoder, captioner, on_policy]
 preset: compact
 data: runs/etcap
