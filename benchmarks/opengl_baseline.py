@@ -11,9 +11,9 @@ import numpy as np
 
 from datasets_etcap.simulator.camera import IMAGE_SIZE, camera_matrix, pinhole_matrix
 from datasets_etcap.simulator.rendering import Views
-from datasets_etcap.simulator.rendering.studio import EXPOSURE, FLOOR_ALBEDO
+from datasets_etcap.simulator.rendering.studio import EXPOSURE
 from datasets_etcap.simulator.rendering.views import Poses
-from datasets_etcap.simulator.scene import AMBIENT, Scene
+from datasets_etcap.simulator.scene import AMBIENT, FLOOR_ALBEDO, Scene
 from datasets_etcap.simulator.world import look_at
 
 SHADOW_SIZE = 1024

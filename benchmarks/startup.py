@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from datasets_etcap.simulator import Occupancy, random_scene, random_start
-from explore_and_tell import CabotCaptioner, CabotNavigator, Task, load_cabot, run_episodes
+from explore_and_tell import CabotCaptionerAgent, CabotNavigatorAgent, Task, load_cabot, run_episodes
 from explore_and_tell.resources import DEFAULT_MODEL
 
 
@@ -37,7 +37,7 @@ def cabot(*arguments: object) -> None:
 def episode_seconds(folder: Path, episodes: int) -> list[float]:
     """From a settled scene to its paragraph: lighting, flying and captioning."""
     model, processor = load_cabot(folder)
-    navigator, captioner = CabotNavigator(model.navigator, processor), CabotCaptioner(model, processor)
+    navigator, captioner = CabotNavigatorAgent(model, processor), CabotCaptionerAgent(model, processor)
     scenes = [random_scene(seed) for seed in range(episodes + 1)]
     tasks = [
         Task(scene, random_start(np.random.default_rng(seed), Occupancy(scene)))

@@ -4,7 +4,10 @@ from .agents.baselines import (
     RuleNavigator as RuleNavigator,
     StillNavigator as StillNavigator,
 )
-from .agents.cabot import CabotCaptioner as CabotCaptioner, CabotNavigator as CabotNavigator
+from .agents.cabot import (
+    CabotCaptionerAgent as CabotCaptionerAgent,
+    CabotNavigatorAgent as CabotNavigatorAgent,
+)
 from .agents.interfaces import (
     Captioner as Captioner,
     Navigator as Navigator,
@@ -12,11 +15,17 @@ from .agents.interfaces import (
     PrivilegedNavigator as PrivilegedNavigator,
 )
 from .agents.joint import JointNavigator as JointNavigator
+from .agents.released_names import CabotCaptioner as CabotCaptioner, CabotNavigator as CabotNavigator
 from .agents.template import TemplateCaptioner as TemplateCaptioner
 from .checkpoint import load_cabot as load_cabot
-from .episode import Episode as Episode, Task as Task
 from .episode_file import load_episode as load_episode, save_episode as save_episode
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.settings import Settings as Settings
-from .flight import Flight as Flight, begin_flights as begin_flights
-from .runner import fly as fly, run_episodes as run_episodes
+from .runner import (
+    Episode as Episode,
+    Flight as Flight,
+    Task as Task,
+    begin_flights as begin_flights,
+    fly as fly,
+    run_episodes as run_episodes,
+)

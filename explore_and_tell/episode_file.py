@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from datasets_etcap.errors import InputError, check_format_version
 from datasets_etcap.files import write_text
+from datasets_etcap.simulator.episode import Episode
 from datasets_etcap.simulator.movement import as_action, as_pose, check_rules
-from explore_and_tell.episode import Episode
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.camera import IMAGE_SIZE
+from datasets_etcap.simulator.episode import Episode, Task
+from datasets_etcap.simulator.flight import Flight, begin_flights, step_flights
 from datasets_etcap.simulator.movement import Rules
 from explore_and_tell.agents.interfaces import AnyNavigator, Observation, PrivilegedNavigator
-from explore_and_tell.episode import Episode, Task
-from explore_and_tell.flight import Flight, begin_flights
 
 
 def run_episodes(
@@ -17,7 +17,7 @@ def run_episodes(
     renderer: str = "fast",
     size: int = IMAGE_SIZE,
 ) -> list[Episode]:
-    """Fly all the tasks as one batch, each until it stops or has 13 views."""
+    """Fly all the tasks as one batch, each until it stops or has used its views."""
     flights = begin_flights(tasks, rules, renderer, size)
     for _ in fly(flights, navigator):
         pass
@@ -41,6 +41,5 @@ def fly(flights: Sequence[Flight], navigator: AnyNavigator) -> Iterator[list[Fli
             raise InputError(
                 f"{type(navigator).__name__} must answer with one action for each of {len(active)} episodes"
             )
-        for flight, action in zip(active.values(), actions, strict=True):
-            flight.step(action)
+        step_flights(list(active.values()), actions)
         yield list(active.values())

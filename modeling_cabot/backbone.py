@@ -1,4 +1,4 @@
-"""From pictures to a grid of regions: a ResNet, then self-attention within each picture."""
+"""From pictures to a grid of regions: a ResNet or any other backbone, then self-attention within each picture."""
 
 from collections.abc import Callable
 from typing import Self
@@ -6,7 +6,7 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import ResNetModel
+from transformers import AutoBackbone, AutoConfig, ResNetModel
 
 from .configuration_cabot import CabotCaptionerConfig, CabotNavigatorConfig
 from .layers import Transformer
@@ -55,8 +55,13 @@ class GridEncoder(nn.Module):
         super().__init__()
         self.image_size = config.image_size
         self.pretrained = config.pretrained_backbone
-        self.backbone = ResNetModel(config.resnet_config)
-        self.projection = nn.Linear(self.backbone.config.hidden_sizes[-1], config.region_size)
+        if config.backbone_config is None:
+            self.backbone = ResNetModel(config.resnet_config)
+            channels = self.backbone.config.hidden_sizes[-1]
+        else:
+            self.backbone = AutoBackbone.from_config(AutoConfig.for_model(**config.backbone_config))
+            channels = self.backbone.channels[-1]
+        self.projection = nn.Linear(channels, config.region_size)
         self.region_encoder = region_transformer(config, config.region_layers)
         self.train()
 
@@ -64,8 +69,10 @@ class GridEncoder(nn.Module):
         # Loading a checkpoint makes new parameters, so the freezing is done here rather than once.
         super().train(mode)
         if self.pretrained:
-            norms = [module for module in self.backbone.modules() if isinstance(module, nn.BatchNorm2d)]
-            for module in (self.backbone.embedder, self.backbone.encoder.stages[0], *norms):
+            frozen = [module for module in self.backbone.modules() if isinstance(module, nn.BatchNorm2d)]
+            if isinstance(self.backbone, ResNetModel):
+                frozen += [self.backbone.embedder, self.backbone.encoder.stages[0]]
+            for module in frozen:
                 module.eval().requires_grad_(False)
         return self
 
@@ -73,7 +80,10 @@ class GridEncoder(nn.Module):
         """(N, 3, H, W) -> (N, regions, region_size)."""
         if pictures.shape[-2:] != (self.image_size, self.image_size):
             pictures = functional.adaptive_avg_pool2d(pictures, self.image_size)
-        features = self.backbone(pictures.to(self.projection.weight.dtype)).last_hidden_state
+        output = self.backbone(pictures.to(self.projection.weight.dtype))
+        features = (
+            output.last_hidden_state if isinstance(self.backbone, ResNetModel) else output.feature_maps[-1]
+        )
         regions = self.projection(features.flatten(2).transpose(1, 2))
         rows, columns = features.shape[-2:]
         positions = sine_positions(rows, columns, regions.shape[-1], regions.device)

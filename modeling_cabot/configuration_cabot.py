@@ -6,7 +6,9 @@ from typing import Any, ClassVar
 from transformers import PreTrainedConfig, ResNetConfig
 from transformers.pipelines import PIPELINE_REGISTRY
 
-FORMAT_VERSION = 2  # which added `refers`. A checkpoint without it is still written as version 1.
+FORMAT_VERSION = (
+    2  # added `refers` and `backbone_config`. A checkpoint with neither is still written as version 1.
+)
 TASK = "embodied-captioning"
 UNKNOWN = "object"  # the category of a thing that has no surer name
 UNKNOWN_FURNITURE = "piece of furniture"
@@ -52,8 +54,11 @@ class _ViewConfig(_VersionedConfig):
     """What the navigator and the captioner have in common: how a picture becomes regions."""
 
     resnet_config: Any = None  # a ResNetConfig or its fields; ResNet-50 by default
+    backbone_config: Any = (
+        None  # in its place, the fields of any transformers backbone, with its `model_type`
+    )
     image_size: int = 256  # pictures are resized to this before the backbone
-    pretrained_backbone: bool = True  # freezes the batch norm, the stem and the first stage
+    pretrained_backbone: bool = True  # freezes the batch norm, and a ResNet's stem and first stage
     region_size: int = 256
     region_layers: int = 2
     region_heads: int = 8
@@ -68,6 +73,10 @@ class _ViewConfig(_VersionedConfig):
             raise ValueError(f"dropout must be from 0 to below 1, not {self.dropout!r}")
         if self.region_size % 4:
             raise ValueError(f"2-D sine positions need a region_size divisible by 4, not {self.region_size}")
+        if self.backbone_config is not None:
+            self.format_version = max(self.format_version, 2)
+            if isinstance(self.backbone_config, PreTrainedConfig):
+                self.backbone_config = self.backbone_config.to_dict()
         super().__post_init__(**kwargs)
 
 
@@ -281,7 +290,9 @@ class CabotConfig(_VersionedConfig):
         if TASK in PIPELINE_REGISTRY.supported_tasks:
             kwargs.pop("custom_pipelines", None)
         super().__post_init__(**kwargs)
-        self.format_version = max(self.format_version, self.captioner_config.format_version)
+        self.format_version = max(
+            self.format_version, self.navigator_config.format_version, self.captioner_config.format_version
+        )
 
     def to_dict(self) -> dict[str, Any]:
         pipeline = {"impl": "pipeline_cabot.EmbodiedCaptioningPipeline", "pt": ["AutoModel"]}

@@ -4,6 +4,8 @@ It marks object centres on a heat map, as CenterNet does. Furniture has a map of
 centre is often just where a small object lies.
 """
 
+import warnings
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -16,6 +18,7 @@ _MAPS = 2  # furniture, then the rest
 _PRIOR_LOGIT = -5.0  # nearly every cell is empty
 _PRIOR_REACH = (0.2, 0.05)  # a typical distance from a centre to its box's side, on each map
 _BOX_LOSS_WEIGHT = 3.0
+_SURE = 0.4  # a peak as high as this is an object more often than not
 
 
 class Finder(nn.Module):
@@ -51,6 +54,11 @@ class Finder(nn.Module):
         logits, reaches = self(pictures)
         peaks = (logits.sigmoid() * (logits == functional.max_pool2d(logits, 3, 1, 1))).flatten(2)
         furniture, others = peaks[:, 0].topk(1), peaks[:, 1].topk(self.count - 1)
+        if ((peaks[:, 1] > _SURE).sum(-1) >= self.count).any():
+            warnings.warn(
+                f"a view shows more objects than the finder's sightings_per_view={self.count}; some are left out",
+                stacklevel=2,
+            )
         cells = torch.cat([furniture.indices, others.indices], 1)
         maps = (torch.arange(self.count, device=cells.device) > 0).long().expand_as(cells)
         boxes = _boxes_at(reaches, maps, cells, logits.shape[-2:]).clamp(0, 1)

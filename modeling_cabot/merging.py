@@ -1,5 +1,6 @@
 """Gathers the sightings of a whole flight into objects. It knows no poses: looks alone say what is the same."""
 
+import warnings
 from typing import NamedTuple
 
 import torch
@@ -11,6 +12,7 @@ from .modeling_perception import Sightings, same_object_logits
 
 EVIDENCE_SIZE = 7
 _SAME_BOX_OVERLAP = 0.5
+_SURE = 0.4  # the quality of a sighting that is of an object more often than not
 _TINY = 1e-6
 
 
@@ -96,6 +98,11 @@ def _cluster(sightings: Sightings, quality: Tensor, count: int) -> Tensor:
         members.append(taken.flatten(1))
         # A second box on the same object in the same view is used up with it.
         free = free * ~(taken | (twins & taken[:, :, None]).any(-1)).flatten(1)
+    if (free > _SURE).any():
+        warnings.warn(
+            f"a flight shows more objects than the captioner's max_objects={count}; some are left out",
+            stacklevel=2,
+        )
     return torch.stack(members, 1).to(quality.dtype)
 
 

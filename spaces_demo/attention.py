@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explore_and_tell.agents.cabot import CabotCaptioner
+from explore_and_tell.agents.cabot import CabotCaptionerAgent
 from modeling_cabot import DetectedObject
 
 
-class Attention(NamedTuple):
+class WordAttention(NamedTuple):
     """Weights are means over the decoder's layers and heads. Each row sums to 1, or has no columns."""
 
     paragraph: str
@@ -21,7 +21,7 @@ class Attention(NamedTuple):
 
 
 @torch.no_grad()
-def attend(captioner: CabotCaptioner, perceived: Tensor, paragraph: str) -> Attention:
+def attend(captioner: CabotCaptionerAgent, perceived: Tensor, paragraph: str) -> WordAttention:
     """Read the paragraph back. The decoder is causal, so it attends as it did when it wrote it."""
     model, features = captioner.model, perceived[None]
     # A name is one token to a decoder that refers, so its limit does not bound the paragraph's.
@@ -38,7 +38,7 @@ def attend(captioner: CabotCaptioner, perceived: Tensor, paragraph: str) -> Atte
     if captioner.lists_objects:
         (objects,) = model.detect(view_features=features, threshold=0.0)
         columns = [*(item.region for item in objects), 0]
-    return Attention(
+    return WordAttention(
         paragraph,
         spans,
         mean_weights(output.trajectory_attentions),

@@ -9,17 +9,17 @@ import numpy as np
 from torch import Tensor
 
 from datasets_etcap.annotation import vocabulary
+from datasets_etcap.simulator.episode import Episode, Task
+from datasets_etcap.simulator.flight import Flight
 from etcap_metrics import caption_scores, ground, grounding_scores, navigation_scores
 from etcap_metrics.grounding import Mention
 from explore_and_tell.agents import baselines
-from explore_and_tell.agents.cabot import CabotCaptioner, CabotNavigator
+from explore_and_tell.agents.cabot import CabotCaptionerAgent, CabotNavigatorAgent
 from explore_and_tell.agents.interfaces import AnyNavigator
 from explore_and_tell.agents.joint import JointNavigator
-from explore_and_tell.episode import Episode, Task
-from explore_and_tell.flight import Flight
 from modeling_cabot import CabotModel, CabotProcessor
 from modeling_cabot.processing_cabot import IMAGENET_MEAN, IMAGENET_STD
-from spaces_demo.attention import Attention, attend, lists_objects
+from spaces_demo.attention import WordAttention, attend, lists_objects
 from spaces_demo.scenes import KnownScene
 
 CABOT = "CaBOT"
@@ -44,11 +44,11 @@ class Report:
 
 class Crew:
     def __init__(self, model: CabotModel, processor: CabotProcessor) -> None:
-        self._captioner = captioner = CabotCaptioner(model, processor)
+        self._captioner = captioner = CabotCaptionerAgent(model, processor)
         self._writing = threading.Lock()  # a tokenizer serves one thread at a time
 
-        def cabot() -> CabotNavigator:
-            return CabotNavigator(model.navigator, processor)
+        def cabot() -> CabotNavigatorAgent:
+            return CabotNavigatorAgent(model, processor)
 
         self.pilots = {CABOT: Pilot(cabot, "CaBOT steers by its pictures and its past actions alone.")}
         if lists_objects(captioner):
@@ -77,11 +77,11 @@ class Crew:
         )
         return whole, first
 
-    def explain(self, report: Report) -> Attention:
+    def explain(self, report: Report) -> WordAttention:
         with self._writing:
             return attend(self._captioner, report.perceived, report.paragraph)
 
-    def caption(self, pictures: Sequence[np.ndarray]) -> Attention:
+    def caption(self, pictures: Sequence[np.ndarray]) -> WordAttention:
         """A paragraph for pictures of which no truth is known."""
         perceived = self._captioner.perceive(pictures)
         with self._writing:

@@ -27,7 +27,7 @@ _PIVOT_REACH = 5.0  # beyond the grid
 def save_orbit_model(path: Path, scene: Scene, poses: Sequence[Pose]) -> None:
     """Each view is a small pyramid that opens the way the camera looked; the start's is dark."""
     floor = trimesh.creation.cylinder(math.hypot(*scene.extents[:2]) + 0.5, 0.02, sections=64)
-    floor.apply_translation((0, 0, scene.floor_height - 0.011))
+    floor.apply_translation((*scene.centre[:2], scene.floor_height - 0.011))
     legs = [(start.position, end.position) for start, end in itertools.pairwise(poses)]
     route = [
         trimesh.creation.cylinder(_PATH_RADIUS, segment=leg, sections=8) for leg in legs if leg[0] != leg[1]
@@ -62,7 +62,7 @@ def _surfaces(item: SceneObject) -> Iterator[trimesh.Trimesh]:
 
 def _pivot(scene: Scene) -> trimesh.Trimesh:
     """Viewers orbit the middle of a model's bounds. Two far specks keep it on the scene, wherever the flight went."""
-    middle = np.array([0, 0, scene.extents[2] / 2])
+    middle = np.array([*scene.centre[:2], scene.extents[2] / 2])
     specks = [middle + side * _PIVOT_REACH + 1e-4 * np.eye(3) for side in (-1, 1)]
     return trimesh.Trimesh(np.concatenate(specks), [(0, 1, 2), (3, 4, 5)], process=False)
 

@@ -25,7 +25,7 @@ from datasets_etcap.simulator import (
     scene_to_json,
 )
 from datasets_etcap.simulator.compose import PLACING_COUNTS
-from explore_and_tell.episode import Task
+from datasets_etcap.simulator.episode import Task
 
 LAST_NUMBER = 999_999
 MAX_PLACING = max(PLACING_COUNTS)
@@ -52,8 +52,8 @@ class KnownScene:
         rng = np.random.default_rng([self.seed, start_number])
         start = random_start(rng, occupancy, "lost" if lost else "centred")
         for goal in self.annotation.good_viewpoints:
-            planner = Planner(occupancy, nearest_cell(goal.position))
-            if planner.distance(nearest_cell(start.position)) is not None:
+            planner = Planner(occupancy, nearest_cell(goal.position, occupancy.bounds))
+            if planner.distance(nearest_cell(start.position, occupancy.bounds)) is not None:
                 return Task(self.scene, start, planner.trajectory(start).poses)
         return Task(self.scene, start, [start])
 

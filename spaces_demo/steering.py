@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from datasets_etcap.simulator import STOP, Action, action_between, look_at, move
-from explore_and_tell.flight import Flight
+from datasets_etcap.simulator.flight import Flight
 
 
 class Key(NamedTuple):

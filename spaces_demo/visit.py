@@ -10,10 +10,10 @@ from pathlib import Path
 
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator import MAX_VIEWS, save_scene
+from datasets_etcap.simulator.episode import Task
+from datasets_etcap.simulator.flight import Flight, begin_flights
 from explore_and_tell.drawing.animation import save_gif
-from explore_and_tell.episode import Task
 from explore_and_tell.episode_file import save_episode
-from explore_and_tell.flight import Flight, begin_flights
 from explore_and_tell.runner import fly
 from spaces_demo.crew import CABOT, Crew, Report
 from spaces_demo.orbit import save_orbit_model

@@ -8,7 +8,7 @@ import numpy as np
 from datasets_etcap.annotation.facts import scene_facts
 from datasets_etcap.annotation.paragraphs import Thing, write_paragraphs
 from datasets_etcap.annotation.planner import Planner, Trajectory
-from datasets_etcap.annotation.sightings import Sightings, Surveyor
+from datasets_etcap.annotation.sightings import Surveyor, VisibleAreas
 from datasets_etcap.annotation.viewpoints import candidate_viewpoints, good_viewpoints
 from datasets_etcap.simulator.occupancy import Occupancy
 from datasets_etcap.simulator.scene import Scene, SceneObject
@@ -36,7 +36,7 @@ def annotate(scene: Scene, rng: np.random.Generator) -> Annotation:
     flights = [
         trajectory
         for pose in good
-        for trajectory in Planner(occupancy, nearest_cell(pose.position)).random_trajectories(
+        for trajectory in Planner(occupancy, nearest_cell(pose.position, scene.bounds)).random_trajectories(
             STARTS_PER_VIEWPOINT, rng
         )
     ]
@@ -46,7 +46,7 @@ def annotate(scene: Scene, rng: np.random.Generator) -> Annotation:
     return Annotation(candidates, good, surveyor.category_areas(good), trajectories, captions, facts)
 
 
-def _things_in_sight(scene: Scene, sightings: Sightings) -> list[Thing]:
+def _things_in_sight(scene: Scene, sightings: VisibleAreas) -> list[Thing]:
     seen_parts = {part for part, areas in sightings.parts.items() if areas.max() >= _FEWEST_PIXELS}
     things = []
     for index, (item, pixels) in enumerate(zip(scene.objects, sightings.objects.max(axis=0), strict=True)):

@@ -13,7 +13,6 @@ from datasets_etcap.simulator.world import (
     CELL_SIZE,
     MAX_MOVE,
     MAX_VIEWS,
-    MIN_CELL,
     STOP,
     Action,
     Cell,
@@ -38,19 +37,20 @@ class Trajectory(NamedTuple):
 
 
 class Planner:
-    """Shortest 6-connected paths to one goal cell, from anywhere. They never cross the cell (0, 0, 0)."""
+    """Shortest 6-connected paths to one goal cell, from anywhere. They never cross the scene's focus."""
 
     def __init__(self, occupancy: Occupancy, goal: Cell) -> None:
         self.occupancy = occupancy
         self.goal = goal
         # A border of blocked cells spares every check of the grid's limits.
         passable = np.pad(occupancy.free, 1)
-        passable[_index((0, 0, 0))] = False
-        self._distances = _distances_from(_index(goal), passable)
+        if occupancy.has_focus:
+            passable[self._index(nearest_cell(occupancy.centre, occupancy.bounds))] = False
+        self._distances = _distances_from(self._index(goal), passable)
 
     def distance(self, cell: Cell) -> int | None:
         """The length in cells of a shortest path from `cell`, or None if there is none."""
-        cells = int(self._distances[_index(cell)])
+        cells = int(self._distances[self._index(cell)])
         return None if cells == _UNREACHABLE else cells
 
     def waypoints(self, start: Cell) -> list[Cell]:
@@ -64,22 +64,26 @@ class Planner:
         return cells
 
     def trajectory(self, start: Pose) -> Trajectory:
-        """The flight from `start`, looking at the origin after each step."""
+        """The flight from `start`, looking at the scene's centre after each step."""
         poses, actions = [start], []
-        for cell in self.waypoints(nearest_cell(start.position))[1:]:
-            action = action_between(poses[-1], look_at(cell_position(cell), heading=poses[-1].heading))
+        for cell in self.waypoints(nearest_cell(start.position, self.occupancy.bounds))[1:]:
+            action = action_between(
+                poses[-1], look_at(cell_position(cell), self.occupancy.centre, heading=poses[-1].heading)
+            )
             actions.append(action)
             # Storing what `move` gives, and not the pose aimed for, makes a replay equal to the last bit.
             poses.append(move(poses[-1], action, "physical", self.occupancy))
         return Trajectory(poses, [*actions, STOP])
 
-    def random_trajectories(self, count: int, rng: np.random.Generator) -> list[Trajectory]:
+    def random_trajectories(
+        self, count: int, rng: np.random.Generator, max_views: int = MAX_VIEWS
+    ) -> list[Trajectory]:
         """Flights from `count` different random starts. Each has a move, and fits in an episode."""
         found: dict[Cell, Trajectory] = {}
         for _ in range(_MAX_START_DRAWS):
             start = random_start(rng, self.occupancy)
-            cell = nearest_cell(start.position)
-            if self.distance(cell) and len((trajectory := self.trajectory(start)).poses) <= MAX_VIEWS:
+            cell = nearest_cell(start.position, self.occupancy.bounds)
+            if self.distance(cell) and len((trajectory := self.trajectory(start)).poses) <= max_views:
                 found[cell] = trajectory
             if len(found) == count:
                 return list(found.values())
@@ -88,21 +92,21 @@ class Planner:
     def _run(self, cell: Cell, direction: Cell) -> list[Cell]:
         """The cells in a straight line from `cell` for as long as each is nearer the goal."""
         run = []
-        for remaining in reversed(range(self._distances[_index(cell)])):
+        for remaining in reversed(range(self._distances[self._index(cell)])):
             cell = (cell[0] + direction[0], cell[1] + direction[1], cell[2] + direction[2])
-            if self._distances[_index(cell)] != remaining:
+            if self._distances[self._index(cell)] != remaining:
                 break
             run.append(cell)
         return run
 
-
-def _index(cell: Cell) -> Cell:
-    return (cell[0] - MIN_CELL[0] + 1, cell[1] - MIN_CELL[1] + 1, cell[2] - MIN_CELL[2] + 1)
+    def _index(self, cell: Cell) -> Cell:
+        low = self.occupancy.bounds.low
+        return (cell[0] - low[0] + 1, cell[1] - low[1] + 1, cell[2] - low[2] + 1)
 
 
 def _distances_from(goal: Cell, passable: np.ndarray) -> np.ndarray:
     """Breadth-first search, a whole frontier at a time, over the flattened grid."""
-    distances = np.full(passable.size, _UNREACHABLE, dtype=np.int16)
+    distances = np.full(passable.size, _UNREACHABLE, dtype=np.int32)
     unvisited = passable.flatten()
     offsets = np.array(_DIRECTIONS) @ (passable.shape[1] * passable.shape[2], passable.shape[2], 1)
     reached = np.array([np.ravel_multi_index(goal, passable.shape)])

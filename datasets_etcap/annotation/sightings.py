@@ -15,7 +15,7 @@ from datasets_etcap.simulator.world import Pose
 _PARTS_PER_OBJECT = 2  # the most striking ones; with 64 objects the labels must still fit in a byte
 
 
-class Sightings(NamedTuple):
+class VisibleAreas(NamedTuple):
     objects: np.ndarray  # (views, objects)
     parts: dict[tuple[int, str], np.ndarray]  # (views,) for an object's index and a part's name
 
@@ -33,7 +33,7 @@ class Surveyor:
                 pieces.append(replace(item, asset=asset))
         self._renderer = open_renderer(replace(scene, objects=tuple(pieces)))
 
-    def survey(self, poses: Sequence[Pose], size: int) -> Sightings:
+    def survey(self, poses: Sequence[Pose], size: int) -> VisibleAreas:
         """Areas are scaled to the pixels of a full-size picture."""
         labels = self._renderer.segment(poses, size)
         counts = np.array(
@@ -42,7 +42,7 @@ class Surveyor:
         counts = counts * (IMAGE_SIZE / size) ** 2
         owners = np.array([index for index, _ in self._labels])
         objects = counts @ (owners[:, None] == np.arange(len(self._categories)))
-        return Sightings(objects, dict(zip(self._labels, counts.T, strict=True)))
+        return VisibleAreas(objects, dict(zip(self._labels, counts.T, strict=True)))
 
     def category_areas(self, poses: Sequence[Pose]) -> list[dict[str, int]]:
         """For each pose, the pixels of every category in view."""
@@ -70,10 +70,10 @@ def _split(asset: Asset) -> dict[str, Asset]:
     names = ["", *(part.name for part in asset.appearance.parts[:_PARTS_PER_OBJECT])]
     labels = np.array([names.index(item.part) if item.part in names else 0 for item in asset.primitives])
     face_labels = labels[tessellate(asset.primitives).face_primitives]
-    return {names[label]: _Faces(asset, face_labels == label) for label in np.unique(face_labels)}
+    return {names[label]: _ChosenFaces(asset, face_labels == label) for label in np.unique(face_labels)}
 
 
-class _Faces(Asset):
+class _ChosenFaces(Asset):
     """Some of an asset's triangles, only ever to be drawn."""
 
     def __init__(self, whole: Asset, chosen: np.ndarray) -> None:

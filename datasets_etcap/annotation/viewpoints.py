@@ -17,14 +17,14 @@ _HIDDEN = 0.01  # the least that one object can score, so that views which all m
 
 
 def candidate_viewpoints(scene: Scene, occupancy: Occupancy, rng: np.random.Generator) -> list[Pose]:
-    """Up to 20 free cells off the scene's corners and above it, looking at the origin."""
+    """Up to 20 free cells off the scene's corners and above it, looking at its centre."""
     cells = occupancy.free_cells()
-    beyond = np.abs(cells * CELL_SIZE + cell_position((0, 0, 0))) - scene.extents
+    beyond = np.abs(cells * CELL_SIZE + cell_position((0, 0, 0)) - (*scene.centre[:2], 0.0)) - scene.extents
     in_band = ((beyond[:, :2] >= 0) & (beyond[:, :2] <= _BAND)).all(axis=1)
     cells = cells[in_band & (beyond[:, 2] >= _HEADROOM)]
     if not len(cells):
         raise InputError("the scene is too large to leave a candidate viewpoint on the grid")
-    return [look_at(cell_position(cell)) for cell in rng.permutation(cells)[:CANDIDATES]]
+    return [look_at(cell_position(cell), scene.centre) for cell in rng.permutation(cells)[:CANDIDATES]]
 
 
 def good_viewpoints(scene: Scene, candidates: list[Pose], areas: np.ndarray) -> list[Pose]:

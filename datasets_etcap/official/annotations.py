@@ -18,7 +18,7 @@ from datasets_etcap.simulator.world import Pose, cell_position, look_at, nearest
 _TRAJECTORY_KEYS = ("navigation_data", "naivgation_data")  # the authors' code, and their README
 
 
-class Flight(NamedTuple):
+class AnnotatedPath(NamedTuple):
     trajectory: Trajectory
     pictures: list[str]  # relative to the scene's folder
 
@@ -57,7 +57,7 @@ def paragraphs(record: dict[str, Any], key: str) -> list[str]:
     return [] if record.get(key) in (None, []) else _texts(record, key)
 
 
-def parse_flight(record: Any) -> Flight:
+def parse_flight(record: Any) -> AnnotatedPath:
     """The `shorter_` form of a trajectory, which is the one that the paper uses."""
     if not isinstance(record, dict) or not all(
         isinstance(record.get(k), str) for k in ("pathid", "render_dir")
@@ -76,7 +76,7 @@ def parse_flight(record: Any) -> Flight:
         raise InputError(f"trajectory {record['pathid']!r}: {error}") from None
     folder = record["render_dir"].strip("/")
     pictures = [f"{folder}/{name}" if folder else name for name in names]
-    return Flight(Trajectory(poses, actions, goal_captions, record["pathid"]), pictures)
+    return AnnotatedPath(Trajectory(poses, actions, goal_captions, record["pathid"]), pictures)
 
 
 def _poses(cells: list[Any]) -> list[Pose]:

@@ -12,7 +12,7 @@ from datasets_etcap.assets.meshes.entry import MeshEntry, category_named, read_j
 from datasets_etcap.assets.meshes.loading import load_mesh
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.scene import Scene, SceneObject
-from datasets_etcap.simulator.scene_file import MAX_DISTANCE, MAX_OBJECTS
+from datasets_etcap.simulator.scene_file import MAX_DISTANCE, MAX_SCENE_OBJECTS
 
 FLOOR_HEIGHT = 0.05
 SETTLED_FRAME = 39  # the 40th
@@ -30,8 +30,8 @@ class Placement(NamedTuple):
 
 def read_placements(path: Path) -> list[Placement]:
     objects = read_json_object(path).get("object")
-    if not isinstance(objects, list) or not 1 <= len(objects) <= MAX_OBJECTS:
-        raise InputError(f"{path}: 'object' must be a list of 1 to {MAX_OBJECTS} objects")
+    if not isinstance(objects, list) or not 1 <= len(objects) <= MAX_SCENE_OBJECTS:
+        raise InputError(f"{path}: 'object' must be a list of 1 to {MAX_SCENE_OBJECTS} objects")
     return [_placement(item, f"{path}: object {index}") for index, item in enumerate(objects)]
 
 

@@ -6,6 +6,8 @@ from .camera import (
     project as project,
 )
 from .compose import arrange as arrange, draw_assets as draw_assets, random_scene as random_scene
+from .episode import Episode as Episode, Task as Task
+from .flight import Flight as Flight, begin_flights as begin_flights, step_flights as step_flights
 from .labels import label_to_action as label_to_action, published_labels as published_labels
 from .movement import Rules as Rules, as_action as as_action, move as move
 from .occupancy import Occupancy as Occupancy
@@ -16,7 +18,7 @@ from .rendering import (
     visible_areas as visible_areas,
     visible_boxes as visible_boxes,
 )
-from .scene import Light as Light, Scene as Scene, SceneObject as SceneObject
+from .scene import Light as Light, Scene as Scene, SceneObject as SceneObject, Shell as Shell
 from .scene_file import (
     load_scene as load_scene,
     save_scene as save_scene,
@@ -28,6 +30,7 @@ from .world import (
     MAX_VIEWS as MAX_VIEWS,
     STOP as STOP,
     Action as Action,
+    Bounds as Bounds,
     Pose as Pose,
     action_between as action_between,
     cell_position as cell_position,

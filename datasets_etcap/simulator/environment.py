@@ -1,4 +1,4 @@
-"""The Gymnasium environment `ETCap-v0`."""
+"""The Gymnasium environment `ETCap-v0`: a `Flight`, with spaces and a reward."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,9 +11,10 @@ from datasets_etcap.assets.library import AssetLibrary, Pool
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.camera import IMAGE_SIZE
 from datasets_etcap.simulator.compose import random_scene
-from datasets_etcap.simulator.movement import Rules, as_action, as_pose, check_rules, move
+from datasets_etcap.simulator.episode import Task, check_view_budget
+from datasets_etcap.simulator.flight import Flight, begin_flights
+from datasets_etcap.simulator.movement import Rules, as_pose, check_rules
 from datasets_etcap.simulator.occupancy import Occupancy
-from datasets_etcap.simulator.rendering import open_renderer, visible_areas
 from datasets_etcap.simulator.rendering.views import check_cameras
 from datasets_etcap.simulator.scene import Scene
 from datasets_etcap.simulator.scene_file import load_scene
@@ -24,7 +25,7 @@ WELL_SEEN_SHARE = 0.01  # of the picture
 MOVE_COST = 0.01
 
 
-class Progress(NamedTuple):
+class FlightSoFar(NamedTuple):
     """The episode so far, which a reward may read and the agent may not."""
 
     scene: Scene
@@ -33,7 +34,10 @@ class Progress(NamedTuple):
     shares: np.ndarray  # (views, objects): the share of each picture that each object covers
 
 
-def coverage_reward(progress: Progress) -> float:
+Progress = FlightSoFar  # its released name
+
+
+def coverage_reward(progress: FlightSoFar) -> float:
     """What the newest view adds to coverage, less 0.01 for the move. Stopping earns nothing.
 
     Coverage is the mean over objects of their best share of a picture so far, where 1% counts as fully seen.
@@ -57,7 +61,7 @@ class ETCapEnv(gymnasium.Env[np.ndarray, np.ndarray]):
     | ----------- | --------------- | ----- |
     | RGB picture | (size, size, 3) | uint8 |
 
-    Five zeros terminate the episode, and the 13th view truncates it. `info` is empty: the pose and what
+    Five zeros terminate the episode, and the last of `max_views` views truncates it. `info` is empty: the pose and what
     is in view reach only `reward`. Each reset draws a new scene, unless `scene` fixes one; its `options`
     may give a `scene` and a start `pose` for that episode.
     """
@@ -73,9 +77,11 @@ class ETCapEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         start: Start = "centred",
         renderer: str = "fast",
         size: int = IMAGE_SIZE,
-        reward: Callable[[Progress], float] = coverage_reward,
+        reward: Callable[[FlightSoFar], float] = coverage_reward,
         render_mode: str | None = None,
+        max_views: int = MAX_VIEWS,
     ) -> None:
+        check_view_budget(max_views, least=2)  # an environment must allow a step
         check_rules(rules)
         check_start(start)
         check_cameras([], size)
@@ -83,14 +89,13 @@ class ETCapEnv(gymnasium.Env[np.ndarray, np.ndarray]):
             raise InputError(f"render_mode must be None or 'rgb_array', not {render_mode!r}")
         self.library = AssetLibrary([assets] if isinstance(assets, str | Path) else assets)
         self.pool, self.rules, self.start, self.size = pool, rules, start, size
-        self.reward, self.render_mode = reward, render_mode
+        self.reward, self.render_mode, self.max_views = reward, render_mode, max_views
         limits = np.array([MAX_MOVE, MAX_MOVE, MAX_MOVE, 180, 180], np.float32)
         self.action_space = gymnasium.spaces.Box(-limits, limits)
         self.observation_space = gymnasium.spaces.Box(0, 255, (size, size, 3), np.uint8)
         self._renderer_name = renderer
         self._fixed_scene = self._as_scene(scene)
-        self._staged_scene: Scene | None = None
-        self._picture: np.ndarray | None = None
+        self._flight: Flight | None = None
         self._running = False
 
     def reset(
@@ -104,43 +109,49 @@ class ETCapEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         rng = self.np_random
         scene = self._as_scene(options.get("scene")) or self._fixed_scene
         scene = scene or random_scene(int(rng.integers(2**63)), self.library, self.pool)
-        if scene is not self._staged_scene:  # a scene that stays keeps its baked light
-            self._renderer, self._occupancy = open_renderer(scene, self._renderer_name), Occupancy(scene)
-            self._staged_scene = scene
+        last = self._flight
         if "pose" in options:
             pose = as_pose(options["pose"])
         else:
-            pose = evaluation_start(random_start(rng, self._occupancy), self.rules, self.start, rng)
-        self.progress = Progress(scene, (), (), np.empty((0, len(scene.objects))))
-        self._look(pose)
+            occupancy = last.occupancy if last and last.task.scene is scene else Occupancy(scene)
+            pose = evaluation_start(random_start(rng, occupancy), self.rules, self.start, rng, scene.centre)
+        task = Task(scene, pose, max_views=self.max_views)
+        self._flight = (
+            last.again(task) if last else begin_flights([task], self.rules, self._renderer_name, self.size)[0]
+        )
         self._running = True
         return self._observation(), {}
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        if not self._running:
+        flight = self._flight
+        if flight is None or flight.done or not self._running:
             raise gymnasium.error.ResetNeeded("no episode is running: call reset() first")
-        step = as_action(action)
-        if not step.is_stop:
-            self._look(move(self.progress.poses[-1], step, self.rules, self._occupancy))
-        self.progress = self.progress._replace(actions=(*self.progress.actions, step))
-        truncated = len(self.progress.poses) == MAX_VIEWS
-        self._running = not (step.is_stop or truncated)
-        return self._observation(), float(self.reward(self.progress)), step.is_stop, truncated, {}
+        flight.step(action)  # type: ignore[arg-type]
+        stopped = flight.episode.stopped
+        return (
+            self._observation(),
+            float(self.reward(self.progress)),
+            stopped,
+            flight.done and not stopped,
+            {},
+        )
 
     def render(self) -> Any:
         return self._observation() if self.render_mode else None
 
-    def _observation(self) -> np.ndarray:
-        if self._picture is None:
-            raise gymnasium.error.ResetNeeded("there is no picture yet: call reset() first")
-        return self._picture.copy()
+    @property
+    def progress(self) -> FlightSoFar:
+        task, episode = self._begun().task, self._begun().episode
+        shares = np.array(episode.areas) / episode.size**2
+        return FlightSoFar(task.scene, tuple(episode.poses), tuple(episode.actions), shares)
 
-    def _look(self, pose: Pose) -> None:
-        views = self._renderer.render([pose], self.size)
-        scene, poses, actions, shares = self.progress
-        areas = visible_areas(views.segmentation, len(scene.objects))
-        self.progress = Progress(scene, (*poses, pose), actions, np.vstack([shares, areas / self.size**2]))
-        self._picture = views.rgb[0]
+    def _observation(self) -> np.ndarray:
+        return self._begun().episode.pictures[-1].copy()
+
+    def _begun(self) -> Flight:
+        if self._flight is None:
+            raise gymnasium.error.ResetNeeded("there is no picture yet: call reset() first")
+        return self._flight
 
     def _as_scene(self, scene: Scene | str | Path | None) -> Scene | None:
         return load_scene(scene, self.library) if isinstance(scene, str | Path) else scene

@@ -11,10 +11,11 @@ import numpy as np
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.occupancy import Occupancy
 from datasets_etcap.simulator.world import (
-    MAX_CELL,
     MAX_MOVE,
-    MIN_CELL,
+    ORIGIN,
+    PAPER_BOUNDS,
     Action,
+    Bounds,
     Cell,
     Point,
     Pose,
@@ -48,34 +49,32 @@ def move(
 ) -> Pose:
     """The pose after an action. Each move is cut to 1.6 m, and stop changes nothing.
 
-    Only the `physical` rules read `occupancy`; without it, nothing is in the way.
+    Without `occupancy` the grid is the paper's, and nothing is in the way. Under `published` rules nothing ever is.
     """
     check_rules(rules)
     start, step = as_pose(pose), as_action(action)
     if step.is_stop:
         return start
     forward, left, up = (_clip(distance, -MAX_MOVE, MAX_MOVE) for distance in step[:3])
+    bounds, centre = (PAPER_BOUNDS, ORIGIN) if occupancy is None else (occupancy.bounds, occupancy.centre)
     if rules == "physical":
-        position = _physical_position(start, forward, left, up, occupancy)
+        dx, dy = _rotated(forward, left, start.heading)
+        target = nearest_cell((start.x + dx, start.y + dy, start.z + up), bounds)
+        if occupancy is not None:
+            target = _last_reachable(nearest_cell(start.position, bounds), target, occupancy)
+        position = cell_position(target)
     else:
-        position = _published_position(start, forward, left, up)
+        position = _published_position(start, (forward, left, up), bounds, centre)
     elevation = _clip(start.elevation + step.look_up, -90.0, 90.0)
     return Pose(*position, wrap_heading(start.heading + step.turn_left), elevation)
 
 
-def _physical_position(pose: Pose, forward: float, left: float, up: float, room: Occupancy | None) -> Point:
-    dx, dy = _rotated(forward, left, pose.heading)
-    target = nearest_cell((pose.x + dx, pose.y + dy, pose.z + up))
-    if room is not None:
-        target = _last_reachable(nearest_cell(pose.position), target, room)
-    return cell_position(target)
-
-
-def _published_position(pose: Pose, forward: float, left: float, up: float) -> Point:
+def _published_position(pose: Pose, step: Point, bounds: Bounds, centre: Point) -> Point:
     # The release takes the camera to face the centre, so a heading error swings the agent around it.
-    x, y = _rotated(forward - math.hypot(pose.x, pose.y), left, pose.heading)
-    x, y, _ = cell_position(nearest_cell((x, y, 0.0)))
-    return (x, y, _clip(pose.z + up, cell_position(MIN_CELL)[2], cell_position(MAX_CELL)[2]))
+    forward, left, up = step
+    x, y = _rotated(forward - math.hypot(pose.x - centre[0], pose.y - centre[1]), left, pose.heading)
+    x, y, _ = cell_position(nearest_cell((x + centre[0], y + centre[1], 0.0), bounds))
+    return (x, y, _clip(pose.z + up, *(cell_position(cell)[2] for cell in bounds)))
 
 
 def _last_reachable(start: Cell, target: Cell, room: Occupancy) -> Cell:

@@ -1,6 +1,7 @@
-"""A settled scene: its objects, where they lie, and the lights."""
+"""A settled scene: its objects, where they lie, the lights, and the world that they stand in."""
 
 import itertools
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,9 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from datasets_etcap.assets.asset import Asset
-from datasets_etcap.simulator.world import Point
+from datasets_etcap.errors import InputError
+from datasets_etcap.simulator.world import ORIGIN, PAPER_BOUNDS, Bounds, Point, cell_position
 
 AMBIENT = 0.05
+FLOOR_ALBEDO = 0.55
+MAX_CELLS = 1_000_000
 
 
 class Light(NamedTuple):
@@ -28,6 +32,12 @@ STUDIO_LIGHTS = (
     Light("key", (6.45, -2.91, 4.26), 100.0, (1.0, 0.929, 0.816)),
     Light("fill", (-4.67, -4.01, 3.01), 30.0, (0.761, 0.816, 1.0)),
 )
+
+
+class Shell(NamedTuple):
+    """What surrounds the objects, and is none of them: an endless, matte, grey floor."""
+
+    floor_albedo: float = FLOOR_ALBEDO
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +73,27 @@ class Scene:
     objects: tuple[SceneObject, ...]
     lights: tuple[Light, ...] = STUDIO_LIGHTS
     floor_height: float = 0.0
+    bounds: Bounds = PAPER_BOUNDS
+    focus: Point | None = ORIGIN  # what starts and viewpoints face, if the scene has such a place
+    shell: Shell = Shell()  # noqa: RUF009 - a tuple cannot change
+
+    def __post_init__(self) -> None:
+        # Callers may give these as any sequences.
+        object.__setattr__(self, "bounds", Bounds(*(tuple(map(int, cell)) for cell in self.bounds)))  # type: ignore[arg-type]
+        object.__setattr__(self, "focus", None if self.focus is None else tuple(map(float, self.focus)))
+        if min(self.bounds.shape) < 1 or math.prod(self.bounds.shape) > MAX_CELLS:
+            raise InputError(
+                f"bounds must hold 1 to {MAX_CELLS:,} cells, from low to high, not {self.bounds}"
+            )
+
+    @property
+    def centre(self) -> Point:
+        """The focus, or else the middle of the floor."""
+        x, y, _ = np.mean([cell_position(cell) for cell in self.bounds], axis=0).tolist()
+        return (x, y, self.floor_height) if self.focus is None else self.focus
 
     @cached_property
     def extents(self) -> np.ndarray:
-        """(3,): the largest absolute x, y and z that any object's box reaches."""
-        return np.abs(np.concatenate([item.corners for item in self.objects])).max(axis=0)
+        """(3,): how far any object's box reaches from the centre along x and y, and from z = 0."""
+        corners = np.concatenate([item.corners for item in self.objects])
+        return np.abs(corners - (*self.centre[:2], 0.0)).max(axis=0)

@@ -1,4 +1,4 @@
-"""The scene file: JSON that holds each object and its settled pose, the lights and the floor."""
+"""The scene file: JSON that holds each object and its settled pose, the lights and the world."""
 
 import json
 import math
@@ -8,14 +8,16 @@ from typing import Any
 from datasets_etcap.assets.library import AssetLibrary
 from datasets_etcap.errors import InputError, check_format_version
 from datasets_etcap.files import write_text
-from datasets_etcap.simulator.scene import STUDIO_LIGHTS, Light, Scene, SceneObject
+from datasets_etcap.simulator.scene import STUDIO_LIGHTS, Light, Scene, SceneObject, Shell
+from datasets_etcap.simulator.world import ORIGIN, PAPER_BOUNDS, Bounds
 
 FORMAT_VERSION = 2
 MAX_FILE_BYTES = 2_000_000
-MAX_OBJECTS = 64
+MAX_SCENE_OBJECTS = 64
 MAX_LIGHTS = 8
 MAX_DISTANCE = 1000.0  # metres from the origin
 MAX_INTENSITY = 1e6
+_FARTHEST_CELL = 2500
 
 
 def scene_to_json(scene: Scene) -> str:
@@ -23,9 +25,15 @@ def scene_to_json(scene: Scene) -> str:
         {"position": item.position, "quaternion": item.quaternion, "asset": item.asset.to_record()}
         for item in scene.objects
     ]
+    world = {}
+    if (scene.bounds, scene.focus, scene.shell) != (PAPER_BOUNDS, ORIGIN, Shell()):
+        world = {"bounds": scene.bounds._asdict(), "focus": scene.focus, "shell": scene.shell._asdict()}
     document = {
-        # Version 2 adds only a mesh's reading, so a scene without one stays open to every release.
-        "format_version": FORMAT_VERSION if any("reading" in item["asset"] for item in objects) else 1,
+        # Version 2 adds a mesh's reading and the world, so a scene with neither stays open to every release.
+        "format_version": FORMAT_VERSION
+        if world or any("reading" in item["asset"] for item in objects)
+        else 1,
+        **world,
         "floor_height": scene.floor_height,
         "lights": [light._asdict() for light in scene.lights],
         "objects": objects,
@@ -46,13 +54,17 @@ def scene_from_json(text: str | bytes, library: AssetLibrary | None = None, name
     check_format_version(document.get("format_version"), FORMAT_VERSION, name)
 
     library = AssetLibrary() if library is None else library
-    objects = _entries(document, "objects", 1, MAX_OBJECTS, name)
+    objects = _entries(document, "objects", 1, MAX_SCENE_OBJECTS, name)
     lights = _entries(document, "lights", 0, MAX_LIGHTS, name)
-    return Scene(
+    fields = (
         tuple(_object(entry, library, f"{name}: objects[{index}]") for index, entry in enumerate(objects)),
         tuple(_light(entry, f"{name}: lights[{index}]") for index, entry in enumerate(lights)),
         _number(document.get("floor_height"), -MAX_DISTANCE, MAX_DISTANCE, f"{name}: floor_height"),
     )
+    try:
+        return Scene(*fields, **_world(document))
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
 def save_scene(scene: Scene, path: str | Path) -> None:
@@ -66,6 +78,31 @@ def load_scene(path: str | Path, library: AssetLibrary | None = None) -> Scene:
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from None
     return scene_from_json(content, library, str(path))
+
+
+def _world(document: dict[str, Any]) -> dict[str, Any]:
+    """Those of a scene's `bounds`, `focus` and `shell` that the file gives."""
+    world = {key: document[key] for key in ("bounds", "focus", "shell") if key in document}
+    if world and document["format_version"] < 2:
+        raise InputError(f"{next(iter(world))} needs format_version 2")
+    for key, kind in (("bounds", Bounds), ("shell", Shell)):
+        if key in world and (not isinstance(world[key], dict) or set(world[key]) != set(kind._fields)):
+            raise InputError(
+                f"{key} must be a JSON object of {' and '.join(kind._fields)}, not {_shown(world[key])}"
+            )
+    if "bounds" in world:
+        ends = [
+            _numbers(world["bounds"][end], 3, -_FARTHEST_CELL, _FARTHEST_CELL, f"bounds.{end}")
+            for end in Bounds._fields
+        ]
+        if any(index % 1 for end in ends for index in end):
+            raise InputError(f"bounds are cells, and so whole numbers, not {_shown(world['bounds'])}")
+        world["bounds"] = Bounds(*((int(x), int(y), int(z)) for x, y, z in ends))
+    if world.get("focus") is not None:
+        world["focus"] = _numbers(world["focus"], 3, -MAX_DISTANCE, MAX_DISTANCE, "focus")
+    if "shell" in world:
+        world["shell"] = Shell(_number(world["shell"]["floor_albedo"], 0, 1, "shell.floor_albedo"))
+    return world
 
 
 def _object(entry: dict[str, Any], library: AssetLibrary, where: str) -> SceneObject:

@@ -7,7 +7,7 @@ import numpy as np
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.movement import Rules, check_rules
 from datasets_etcap.simulator.occupancy import Occupancy
-from datasets_etcap.simulator.world import LOWEST_HEIGHT, Pose, cell_position, look_at
+from datasets_etcap.simulator.world import LOWEST_HEIGHT, ORIGIN, Point, Pose, cell_position, look_at
 
 Start = Literal["centred", "lost"]
 
@@ -18,19 +18,25 @@ def check_start(start: str) -> None:
 
 
 def random_start(rng: np.random.Generator, occupancy: Occupancy, start: Start = "centred") -> Pose:
-    """A free cell, looking at the origin. The `lost` start has a random heading instead."""
+    """A free cell, facing the scene's focus. If it has none, or the start is `lost`, the heading is random."""
     cells = occupancy.free_cells()
     if not len(cells):
         raise InputError("the scene leaves no free cell to start in")
-    return evaluation_start(look_at(cell_position(rng.choice(cells))), "physical", start, rng)
+    check_start(start)
+    pose = look_at(cell_position(rng.choice(cells)), occupancy.centre)
+    return evaluation_start(pose, "physical", start if occupancy.has_focus else "lost", rng)
 
 
-def evaluation_start(pose: Pose, rules: Rules, start: Start, rng: np.random.Generator) -> Pose:
+def evaluation_start(
+    pose: Pose, rules: Rules, start: Start, rng: np.random.Generator, centre: Point = ORIGIN
+) -> Pose:
     """A trajectory's stored start as an evaluation uses it. Only the `lost` start draws from `rng`."""
     check_rules(rules)
     check_start(start)
     if rules == "published":
-        pose = pose._replace(elevation=look_at(pose.position, (0.0, 0.0, LOWEST_HEIGHT)).elevation)
+        pose = pose._replace(
+            elevation=look_at(pose.position, (*centre[:2], centre[2] + LOWEST_HEIGHT)).elevation
+        )
     if start == "lost":
         pose = pose._replace(heading=float(rng.uniform(0.0, 360.0)))
     return pose

@@ -9,10 +9,24 @@ Point = tuple[float, float, float]
 
 CELL_SIZE = 0.4
 LOWEST_HEIGHT = 0.1
-MIN_CELL: Cell = (-10, -10, 0)
-MAX_CELL: Cell = (10, 10, 10)
 MAX_MOVE = 1.6
-MAX_VIEWS = 13
+MAX_VIEWS = 13  # the paper's budget, and a task's default
+ORIGIN: Point = (0.0, 0.0, 0.0)
+
+
+class Bounds(NamedTuple):
+    """The first and the last cell that an agent may be in, along each axis. The defaults are the paper's."""
+
+    low: Cell = (-10, -10, 0)
+    high: Cell = (10, 10, 10)
+
+    @property
+    def shape(self) -> Cell:
+        x, y, z = (high - low + 1 for low, high in zip(*self, strict=True))
+        return (x, y, z)
+
+
+PAPER_BOUNDS = Bounds()
 
 
 class Pose(NamedTuple):
@@ -49,12 +63,12 @@ def cell_position(cell: Sequence[int]) -> Point:
     return (round(x, 6), round(y, 6), round(z + LOWEST_HEIGHT, 6))
 
 
-def nearest_cell(position: Sequence[float]) -> Cell:
+def nearest_cell(position: Sequence[float], bounds: Bounds = PAPER_BOUNDS) -> Cell:
     """The cell of the grid nearest to a position, which may lie outside it."""
     offsets = (position[0], position[1], position[2] - LOWEST_HEIGHT)
     x, y, z = (
         min(max(round(offset / CELL_SIZE), low), high)
-        for offset, low, high in zip(offsets, MIN_CELL, MAX_CELL, strict=True)
+        for offset, low, high in zip(offsets, *bounds, strict=True)
     )
     return (x, y, z)
 

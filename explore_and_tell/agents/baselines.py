@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from datasets_etcap.errors import InputError
+from datasets_etcap.simulator.flight import Flight
 from datasets_etcap.simulator.world import CELL_SIZE, MAX_MOVE, STOP, Action, action_between
 from explore_and_tell.agents.interfaces import Navigator, Observation, PrivilegedNavigator
-from explore_and_tell.flight import Flight
 
 
 class StillNavigator(Navigator):
@@ -50,8 +50,9 @@ class OracleNavigator(PrivilegedNavigator):
             return STOP
         if flight.rules == "published":
             # These rules move the camera as if it stood where it would be facing the centre.
-            radius, heading = math.hypot(pose.x, pose.y), math.radians(pose.heading)
-            pose = pose._replace(x=-radius * math.cos(heading), y=-radius * math.sin(heading))
+            x, y, _ = flight.task.scene.centre
+            radius, heading = math.hypot(pose.x - x, pose.y - y), math.radians(pose.heading)
+            pose = pose._replace(x=x - radius * math.cos(heading), y=y - radius * math.sin(heading))
         return action_between(pose, path[views])
 
 

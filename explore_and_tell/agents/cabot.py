@@ -15,20 +15,26 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-import modeling_cabot
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.world import Action
 from explore_and_tell.agents.interfaces import Captioner, Navigator, Observation
-from modeling_cabot import CabotModel, CabotProcessor, DetectedObject, NavigatorState
+from modeling_cabot import (
+    CabotCaptioner,
+    CabotModel,
+    CabotNavigator,
+    CabotProcessor,
+    DetectedObject,
+    NavigatorState,
+)
 
 
-class CabotNavigator(Navigator):
+class CabotNavigatorAgent(Navigator):
     """Remembers its batch between steps, so flights that run at the same time need one each."""
 
     def __init__(
-        self, model: modeling_cabot.CabotNavigator, processor: CabotProcessor, exact: bool = False
+        self, model: CabotModel | CabotNavigator, processor: CabotProcessor, exact: bool = False
     ) -> None:
-        self.model, self.processor, self.exact = model, processor, exact
+        self.model, self.processor, self.exact = _half(model, "navigator"), processor, exact
         self.reset()
 
     def reset(self) -> None:
@@ -69,9 +75,11 @@ class CabotNavigator(Navigator):
         return actions, state
 
 
-class CabotCaptioner(Captioner):
-    def __init__(self, model: CabotModel, processor: CabotProcessor, exact: bool = False) -> None:
-        self.model, self.processor = model.captioner, processor
+class CabotCaptionerAgent(Captioner):
+    def __init__(
+        self, model: CabotModel | CabotCaptioner, processor: CabotProcessor, exact: bool = False
+    ) -> None:
+        self.model, self.processor = _half(model, "captioner"), processor
         # In double precision, what the batch changes is far too small to change a word.
         self._writer = copy.deepcopy(self.model).double() if exact else self.model
 
@@ -109,6 +117,14 @@ class CabotCaptioner(Captioner):
         lengths = torch.tensor([len(views) for views in perceived])
         mask = torch.arange(features.shape[1]) < lengths[:, None]
         return {"view_features": features, "view_mask": mask.to(features.device)}
+
+
+def _half(model: Any, name: str) -> Any:
+    """The "navigator" or the "captioner", given that or the whole model."""
+    half = getattr(model, name, model)
+    if getattr(half, "base_model_prefix", None) != name:
+        raise InputError(f"the {name} agent needs a CabotModel or its {name}, not a {type(model).__name__}")
+    return half
 
 
 @contextmanager

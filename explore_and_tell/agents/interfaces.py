@@ -9,7 +9,7 @@ import numpy as np
 from datasets_etcap.simulator.world import Action
 
 if TYPE_CHECKING:
-    from explore_and_tell.flight import Flight
+    from datasets_etcap.simulator.flight import Flight
 
 
 class Observation(NamedTuple):

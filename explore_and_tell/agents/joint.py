@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import torch
 
 from datasets_etcap.simulator.world import STOP
-from explore_and_tell.agents.cabot import CabotCaptioner
+from explore_and_tell.agents.cabot import CabotCaptionerAgent
+from explore_and_tell.agents.defaults import PATIENCE
 from explore_and_tell.agents.interfaces import Navigator, Observation
-from explore_and_tell.evaluation.settings import PATIENCE
 
 Belief = list[tuple[str, str]]  # the category and colour of each object, sorted
 
@@ -19,7 +19,9 @@ class JointNavigator(Navigator):
     Believing in nothing is never a reason to stop. No reference is read.
     """
 
-    def __init__(self, navigator: Navigator, captioner: CabotCaptioner, patience: int = PATIENCE) -> None:
+    def __init__(
+        self, navigator: Navigator, captioner: CabotCaptionerAgent, patience: int = PATIENCE
+    ) -> None:
         captioner.require_objects("joint stopping")
         self.navigator, self.captioner, self.patience = navigator, captioner, patience
         self.reset()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from datasets_etcap.annotation.vocabulary import is_small, nouns, with_article
-from explore_and_tell.agents.cabot import CabotCaptioner
+from explore_and_tell.agents.cabot import CabotCaptionerAgent
 from explore_and_tell.agents.interfaces import Captioner
 from modeling_cabot import DetectedObject
 from modeling_cabot.configuration_cabot import UNKNOWN_FURNITURE
@@ -14,7 +14,7 @@ from modeling_cabot.configuration_cabot import UNKNOWN_FURNITURE
 class TemplateCaptioner(Captioner):
     """Words the same detections that CaBOT's own captioner reads."""
 
-    def __init__(self, detector: CabotCaptioner) -> None:
+    def __init__(self, detector: CabotCaptionerAgent) -> None:
         detector.require_objects("the template captioner")
         self.detector = detector
 

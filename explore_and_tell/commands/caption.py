@@ -39,9 +39,9 @@ def run(args: argparse.Namespace) -> Output:
     pictures = [np.asarray(read_picture(path)) for path in args.images]
 
     report_progress("Loading CaBOT")
-    from explore_and_tell.agents.cabot import CabotCaptioner
+    from explore_and_tell.agents.cabot import CabotCaptionerAgent
 
-    captioner = CabotCaptioner(*load_cabot(args.model, args.device, names))
+    captioner = CabotCaptionerAgent(*load_cabot(args.model, args.device, names))
     perceived = [captioner.perceive(pictures)]
     (paragraph,) = captioner.write(perceived)
     # A captioner that reads a grid has no list of objects.

@@ -12,7 +12,7 @@ from explore_and_tell.commands.startup import seldom_collecting
 
 if TYPE_CHECKING:
     from datasets_etcap.assets.library import AssetLibrary
-    from explore_and_tell.episode import Episode, Task
+    from datasets_etcap.simulator.episode import Episode, Task
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,12 +54,12 @@ def run(args: argparse.Namespace) -> Output:
     args.out.mkdir(parents=True, exist_ok=True)
 
     report_progress("Loading CaBOT")
-    from explore_and_tell.agents.cabot import CabotCaptioner, CabotNavigator
+    from explore_and_tell.agents.cabot import CabotCaptionerAgent, CabotNavigatorAgent
 
     model, processor = load_cabot(args.model, args.device, names)
     report_progress("Flying")
-    (episode,) = run_episodes([task], CabotNavigator(model.navigator, processor), args.rules, args.renderer)
-    (paragraph,) = CabotCaptioner(model, processor).describe([episode.pictures])
+    (episode,) = run_episodes([task], CabotNavigatorAgent(model, processor), args.rules, args.renderer)
+    (paragraph,) = CabotCaptionerAgent(model, processor).describe([episode.pictures])
     files = _save(args.out, task, episode, paragraph)
 
     objects = [
@@ -79,10 +79,10 @@ def run(args: argparse.Namespace) -> Output:
 def _set_task(args: argparse.Namespace, library: "AssetLibrary") -> "Task":
     import numpy as np
 
+    from datasets_etcap.simulator.episode import Task
     from datasets_etcap.simulator.occupancy import Occupancy
     from datasets_etcap.simulator.scene_file import load_scene, scene_to_json
     from datasets_etcap.simulator.starts import evaluation_start, random_start
-    from explore_and_tell.episode import Task
 
     sources = options.asset_sources(args)
     if args.scene:
@@ -95,7 +95,10 @@ def _set_task(args: argparse.Namespace, library: "AssetLibrary") -> "Task":
         scene = random_scene(args.seed or 0, library, "held_out" if sources == ("builtin",) else "any")
     # The start follows from the scene, so that its file gives the same flight again.
     rng = np.random.default_rng(zlib.crc32(scene_to_json(scene).encode()))
-    return Task(scene, evaluation_start(random_start(rng, Occupancy(scene)), args.rules, args.start, rng))
+    return Task(
+        scene,
+        evaluation_start(random_start(rng, Occupancy(scene)), args.rules, args.start, rng, scene.centre),
+    )
 
 
 def _save(folder: Path, task: "Task", episode: "Episode", paragraph: str) -> dict[str, str]:

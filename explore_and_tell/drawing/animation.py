@@ -8,16 +8,16 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy.cluster.vq import vq
 
 from datasets_etcap.files import atomic_path
+from datasets_etcap.simulator.episode import Episode
 from datasets_etcap.simulator.scene import Scene
-from datasets_etcap.simulator.world import MAX_VIEWS
 from explore_and_tell.drawing.map import ACCENT, INK, WHITE, draw_map, reach_of
-from explore_and_tell.episode import Episode
 from explore_and_tell.wording import action_in_words
 
 PANEL = 384
 MARGIN = 16
 WIDTH = 2 * PANEL + 3 * MARGIN
-THUMBNAIL_PITCH = (WIDTH - 2 * MARGIN + 5) // MAX_VIEWS
+FILMSTRIP_SLOTS = 13
+THUMBNAIL_PITCH = (WIDTH - 2 * MARGIN + 5) // FILMSTRIP_SLOTS
 THUMBNAIL = THUMBNAIL_PITCH - 5
 PANELS_TOP = 40
 FILMSTRIP_TOP = PANELS_TOP + PANEL + 12
@@ -62,8 +62,9 @@ def _draw_view(episode: Episode, view: int, overhead: Image.Image, height: int) 
         draw.text((left, PANELS_TOP - 10), title, fill=INK, font=font, anchor="ls")
         frame.paste(panel, (left, PANELS_TOP))
 
-    for slot in range(MAX_VIEWS):
-        left = MARGIN + slot * THUMBNAIL_PITCH
+    first = max(0, view + 1 - FILMSTRIP_SLOTS)  # in a longer flight, the strip moves on
+    for slot in range(first, first + FILMSTRIP_SLOTS):
+        left = MARGIN + (slot - first) * THUMBNAIL_PITCH
         box = (left, FILMSTRIP_TOP, left + THUMBNAIL - 1, FILMSTRIP_TOP + THUMBNAIL - 1)
         draw.rectangle(box, fill=EMPTY)
         if slot <= view:

@@ -4,45 +4,58 @@ import math
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from datasets_etcap.simulator.camera import FIELD_OF_VIEW
 from datasets_etcap.simulator.rendering import open_renderer
 from datasets_etcap.simulator.scene import Scene
-from datasets_etcap.simulator.world import Pose
+from datasets_etcap.simulator.world import Pose, cell_position
 
 ACCENT = (234, 88, 12)
 INK = (30, 41, 59)
 WHITE = (255, 255, 255)
 PAPER = (226, 232, 240)
-WHOLE_GRID = 4.5  # metres from the centre to the map's edge, with room for a marker on the last cell
+_MARGIN = 0.5  # metres, which leave room for a marker on the last cell
 _OVERSAMPLING = 2  # Pillow draws no smooth lines, so the map is drawn larger and reduced
 _GAZE_LENGTH = 0.9
 
 _overheads: WeakKeyDictionary[Scene, dict[tuple[int, float], Image.Image]] = WeakKeyDictionary()
 
 
-def draw_map(scene: Scene, poses: Sequence[Pose], size: int = 384, reach: float = WHOLE_GRID) -> Image.Image:
-    """+x is to the right and +y up. The first pose is the start and the last the camera's present one."""
+def draw_map(scene: Scene, poses: Sequence[Pose], size: int = 384, reach: float | None = None) -> Image.Image:
+    """+x is to the right and +y up. The first pose is the start and the last the camera's present one.
+
+    It shows `reach` metres each way from the scene's centre; by default, the whole grid.
+    """
+    corners = np.array([cell_position(cell) for cell in scene.bounds])
+    reach = reach or float(np.abs(corners - scene.centre)[:, :2].max()) + _MARGIN
     side = size * _OVERSAMPLING
     cached = _overheads.setdefault(scene, {})
     if (side, reach) not in cached:
         cached[side, reach] = _overhead(scene, side, reach)
     picture = cached[side, reach].copy()
     if poses:
-        _draw_flight(ImageDraw.Draw(picture, "RGBA"), poses, side, reach)
+        _draw_flight(ImageDraw.Draw(picture, "RGBA"), _from_centre(scene, poses), side, reach)
     return picture.reduce(_OVERSAMPLING)
 
 
 def reach_of(scene: Scene, poses: Sequence[Pose]) -> float:
     """The smallest `reach` that shows the scene and a whole flight with a margin."""
-    farthest = max(*scene.extents[:2], *(abs(value) for pose in poses for value in (pose.x, pose.y)))
-    return max(2.0, float(farthest) + 0.5)
+    farthest = max(
+        *scene.extents[:2], *(abs(value) for pose in _from_centre(scene, poses) for value in (pose.x, pose.y))
+    )
+    return max(2.0, float(farthest) + _MARGIN)
+
+
+def _from_centre(scene: Scene, poses: Sequence[Pose]) -> list[Pose]:
+    x, y, _ = scene.centre
+    return [pose._replace(x=pose.x - x, y=pose.y - y) for pose in poses]
 
 
 def _overhead(scene: Scene, side: int, reach: float) -> Image.Image:
     height = scene.floor_height + reach / math.tan(math.radians(FIELD_OF_VIEW / 2))
-    views = open_renderer(scene).render([Pose(0.0, 0.0, height, 90.0, -90.0)], size=side)
+    views = open_renderer(scene).render([Pose(*scene.centre[:2], height, 90.0, -90.0)], size=side)
     picture = Image.fromarray(views.rgb[0])
 
     floor = Image.new("RGB", picture.size, PAPER)

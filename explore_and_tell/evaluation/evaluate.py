@@ -12,7 +12,7 @@ from datasets_etcap.dataset import SceneRecord, read_vocabulary
 from datasets_etcap.errors import InputError
 from datasets_etcap.parallel import available_cores, ordered_map
 from explore_and_tell.evaluation.predictions import predictions_of
-from explore_and_tell.evaluation.progress import Progress
+from explore_and_tell.evaluation.progress import FinishedBatches
 from explore_and_tell.evaluation.provenance import provenance
 from explore_and_tell.evaluation.report import build_report, save_report
 from explore_and_tell.evaluation.scoring import score_all
@@ -47,7 +47,7 @@ def evaluate(
     rank, world_size, _ = place_in_launch()
     if world_size > 1:
         join_launch(cpu=settings.device == "cpu")
-    progress = Progress(out, measured_on)
+    progress = FinishedBatches(out, measured_on)
     outcomes = _run_batches(make_batches(keys, batch_size)[rank::world_size], settings, progress, workers)
     if world_size > 1:
         outcomes = dict(gather_and_leave(list(outcomes.items())))
@@ -92,7 +92,7 @@ def _check_complete(settings: Settings, record: SceneRecord) -> None:
 
 
 def _run_batches(
-    batches: list[list[EpisodeKey]], settings: Settings, progress: Progress, workers: int | None
+    batches: list[list[EpisodeKey]], settings: Settings, progress: FinishedBatches, workers: int | None
 ) -> dict[EpisodeKey, Outcome]:
     outcomes = progress.load()
     pending = [keys for batch in batches if (keys := [key for key in batch if key not in outcomes])]

@@ -13,7 +13,7 @@ from explore_and_tell.evaluation.selection import EpisodeKey
 from explore_and_tell.evaluation.worker import Outcome
 
 
-class Progress:
+class FinishedBatches:
     """Each provenance has a folder of its own, so results of other settings or weights are never taken up."""
 
     def __init__(self, out: Path, provenance: Mapping[str, Any]) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from datasets_etcap.simulator.camera import IMAGE_SIZE
+from datasets_etcap.simulator.episode import finds_objects
 from datasets_etcap.simulator.rendering import open_renderer
 from etcap_metrics import (
     GROUNDING_METRICS,
@@ -19,7 +20,6 @@ from etcap_metrics import (
     grounding_scores,
     navigation_scores,
 )
-from explore_and_tell.episode import finds_objects
 from explore_and_tell.evaluation.predictions import Prediction
 from explore_and_tell.evaluation.settings import EXTRA_METRICS
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from explore_and_tell.agents.defaults import PATIENCE
 from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, model_folder
 
 if TYPE_CHECKING:
@@ -14,7 +15,6 @@ NAVIGATORS = ("cabot", "joint", "oracle", "rule", "random", "still")
 CAPTIONERS = ("cabot", "template", "blind", "reference")
 EXTRA_METRICS = ("meteor", "spice", "is")  # slow, or in need of Java or a download
 BATCH_SIZE = 24
-PATIENCE = 2
 
 
 @dataclass(frozen=True)

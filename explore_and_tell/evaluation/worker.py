@@ -10,18 +10,18 @@ import numpy as np
 from datasets_etcap.assets.library import AssetLibrary
 from datasets_etcap.dataset import SceneRecord, read_scenes, read_vocabulary
 from datasets_etcap.errors import InputError
+from datasets_etcap.simulator.episode import Episode, Task
 from datasets_etcap.simulator.starts import evaluation_start
 from explore_and_tell.agents import baselines
 from explore_and_tell.agents.custom import find_agent
 from explore_and_tell.agents.interfaces import AnyNavigator, Captioner
 from explore_and_tell.checkpoint import is_open, load_cabot
-from explore_and_tell.episode import Episode, Task
 from explore_and_tell.evaluation.selection import EpisodeKey
 from explore_and_tell.evaluation.settings import Settings
 from explore_and_tell.runner import run_episodes
 
 if TYPE_CHECKING:
-    from explore_and_tell.agents.cabot import CabotCaptioner, CabotNavigator
+    from explore_and_tell.agents.cabot import CabotCaptionerAgent, CabotNavigatorAgent
 
 _BASELINES: dict[str, type[AnyNavigator]] = {
     "oracle": baselines.OracleNavigator,
@@ -65,7 +65,9 @@ class Worker:
         assert record.scene is not None, "checked before any batch is run"
         trajectory = record.trajectories[index]
         rng = np.random.default_rng(zlib.crc32(f"{record.scene_id}/{trajectory.trajectory_id}".encode()))
-        start = evaluation_start(trajectory.poses[0], self.settings.rules, self.settings.start, rng)
+        start = evaluation_start(
+            trajectory.poses[0], self.settings.rules, self.settings.start, rng, record.scene.centre
+        )
         return Task(record.scene, start, trajectory.poses)
 
     def _caption(self, episodes: list[Episode]) -> list[list[str]]:
@@ -123,10 +125,10 @@ class Worker:
         return {name: find_agent(name)() for name in self.settings.own_agents}
 
     @cached_property
-    def _cabot(self) -> tuple["CabotNavigator", "CabotCaptioner"]:
+    def _cabot(self) -> tuple["CabotNavigatorAgent", "CabotCaptionerAgent"]:
         import torch
 
-        from explore_and_tell.agents.cabot import CabotCaptioner, CabotNavigator
+        from explore_and_tell.agents.cabot import CabotCaptionerAgent, CabotNavigatorAgent
 
         if not self.settings.own_agents:
             torch.set_num_threads(1)  # the rounding must not depend on how many processes share the cores
@@ -135,4 +137,4 @@ class Worker:
         known = read_vocabulary(settings.data)["categories"] if is_open(settings.model) else ()
         model, processor = load_cabot(settings.model, settings.device, [*known, *settings.names])
         exact = model.device.type == "cpu"
-        return CabotNavigator(model.navigator, processor, exact), CabotCaptioner(model, processor, exact)
+        return CabotNavigatorAgent(model, processor, exact), CabotCaptionerAgent(model, processor, exact)

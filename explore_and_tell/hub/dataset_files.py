@@ -7,11 +7,11 @@ from yaml import YAMLError
 
 from datasets_etcap.dataset.manifest import CARD, check_shard, read_manifest, read_vocabulary
 from datasets_etcap.errors import InputError, first_line
-from explore_and_tell.hub.listing import Listing, list_folder
+from explore_and_tell.hub.listing import RepositoryFiles, list_folder
 from explore_and_tell.resources import DEFAULT_MODEL, OPEN_MODEL
 
 
-def dataset_files(folder: Path) -> Listing:
+def dataset_files(folder: Path) -> RepositoryFiles:
     manifest = read_manifest(folder)
     read_vocabulary(folder)
     _check_card(folder / CARD)

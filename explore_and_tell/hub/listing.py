@@ -8,12 +8,14 @@ from typing import NamedTuple
 from datasets_etcap.errors import InputError
 
 
-class Listing(NamedTuple):
+class RepositoryFiles(NamedTuple):
     files: dict[str, Path]
     left_out: tuple[Path, ...]  # links to folders, or to nothing
 
 
-def list_folder(folder: Path, leave_out: Collection[str] = (), follow: Collection[str] = ()) -> Listing:
+def list_folder(
+    folder: Path, leave_out: Collection[str] = (), follow: Collection[str] = ()
+) -> RepositoryFiles:
     """All but hidden files, caches and the subfolders in `leave_out`.
 
     A link to a folder could lead to anything, so only those named in `follow` are entered.
@@ -38,7 +40,7 @@ def list_folder(folder: Path, leave_out: Collection[str] = (), follow: Collectio
 
     found = {name: folder / name for name in walk("")}
     files = {name: path for name, path in found.items() if path.is_file()}
-    return Listing(files, tuple(path for name, path in found.items() if name not in files))
+    return RepositoryFiles(files, tuple(path for name, path in found.items() if name not in files))
 
 
 def package_folder(package: str) -> Path:

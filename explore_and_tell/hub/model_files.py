@@ -8,13 +8,13 @@ from pathlib import Path
 
 from datasets_etcap.errors import InputError, first_line
 from explore_and_tell.checkpoint import check_checkpoint
-from explore_and_tell.hub.listing import Listing, list_folder, package_folder
+from explore_and_tell.hub.listing import RepositoryFiles, list_folder, package_folder
 
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
 _LINK_TO_OUR_CODE = re.compile(rb"(?:\.\./)+modeling_cabot/(\w+\.py)\s*")
 
 
-def model_files(folder: Path) -> Listing:
+def model_files(folder: Path) -> RepositoryFiles:
     check_checkpoint(folder)
     files, left_out = list_folder(folder)
     if files.keys().isdisjoint(_WEIGHTS):
@@ -23,7 +23,9 @@ def model_files(folder: Path) -> Listing:
     for name, needed_by in [*_mapped_modules(folder), *_imported_modules(code)]:
         if name not in code:
             raise InputError(f"{folder / name}: is missing, and {needed_by} needs it")
-    return Listing(files | code, tuple(link for link in left_out if link not in map(folder.joinpath, code)))
+    return RepositoryFiles(
+        files | code, tuple(link for link in left_out if link not in map(folder.joinpath, code))
+    )
 
 
 def _real_code(path: Path) -> Path:

@@ -8,7 +8,7 @@ from typing import Any
 from etcap_metrics.scores import ScoreInputError
 
 MAX_TEXT_LENGTH = 100_000
-MAX_VIEWS = 100_000
+MAX_SCORED_VIEWS = 100_000
 
 
 class RowError(ScoreInputError):
@@ -62,10 +62,10 @@ def check_text(index: int, name: str, text: object) -> str:
 def check_view_count(index: int, name: str, count: Any) -> int:
     if getattr(count, "ndim", None) == 0:
         count = count.item()
-    if not is_number(count) or count != int(count) or not 1 <= count <= MAX_VIEWS:
+    if not is_number(count) or count != int(count) or not 1 <= count <= MAX_SCORED_VIEWS:
         raise RowError(
             index,
-            f"{name} must be a whole number from 1 (the start is a view) to {MAX_VIEWS:,}, not {count!r:.40}",
+            f"{name} must be a whole number from 1 (the start is a view) to {MAX_SCORED_VIEWS:,}, not {count!r:.40}",
         )
     return int(count)
 

@@ -5,8 +5,8 @@ import math
 from markupsafe import Markup
 
 from datasets_etcap.simulator import MAX_VIEWS, Scene
+from datasets_etcap.simulator.episode import Episode
 from explore_and_tell.drawing.map import draw_map, reach_of
-from explore_and_tell.episode import Episode
 from explore_and_tell.wording import action_in_words
 from spaces_demo.markup.elements import card, picture, tag
 

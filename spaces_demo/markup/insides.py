@@ -9,14 +9,14 @@ from PIL import Image
 
 from datasets_etcap.annotation.vocabulary import nouns
 from modeling_cabot import DetectedObject
-from spaces_demo.attention import Attention
+from spaces_demo.attention import WordAttention
 from spaces_demo.markup.elements import card, picture, tag
 
 _CROP_SIZE = 96
 _CROP_MARGIN = 1.3
 
 
-def attention_card(title: str, attention: Attention, pictures: Sequence[np.ndarray]) -> Markup:
+def attention_card(title: str, attention: WordAttention, pictures: Sequence[np.ndarray]) -> Markup:
     weights = np.hstack([attention.object_weights, attention.view_weights]).astype(float)
     overall = weights.sum(axis=0) / max(len(weights), 1)
     words, position = [], 0

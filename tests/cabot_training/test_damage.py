@@ -10,9 +10,9 @@ import torch
 from safetensors.torch import save_file
 
 from cabot_training import load_recipe
-from cabot_training.checkpoints import Progress, load_state, save_state
-from cabot_training.reuse import with_reused_stages
-from cabot_training.shards import Shards, make_shards
+from cabot_training.artifacts.checkpoints import TrainingProgress, load_state, save_state
+from cabot_training.artifacts.reuse import with_reused_stages
+from cabot_training.data.shards import Shards, make_shards
 from datasets_etcap.errors import InputError
 
 STAGE_FILES = ["best/model.safetensors", "best/config.json", "best/tokenizer.json", "progress.json"]
@@ -89,7 +89,7 @@ def test_an_emptied_cache_is_named(tmp_path):
 
 def test_a_state_that_is_cut_or_of_another_model_is_named(tmp_path):
     path, layer = tmp_path / "state.safetensors", torch.nn.Linear(40, 40)
-    save_state(path, layer, [], Progress({}))
+    save_state(path, layer, [], TrainingProgress({}))
     with pytest.raises(InputError, match=r"state\.safetensors: its weights do not fit"):
         load_state(path, torch.nn.Linear(2, 2), [], {})
     line = cut(path, 0.9)

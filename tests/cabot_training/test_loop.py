@@ -15,7 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from torch.testing import assert_close
 
 from cabot_training import Trainer, train
-from cabot_training.checkpoints import load_state
+from cabot_training.artifacts.checkpoints import load_state
 from cabot_training.stages.navigator import NavigatorStage, OnPolicyStage
 from datasets_etcap.errors import InputError
 from modeling_cabot import CabotNavigator

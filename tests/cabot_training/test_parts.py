@@ -5,12 +5,12 @@ from hypothesis import given, strategies as st
 
 from cabot_training import StageSettings
 from cabot_training.batches import step_indices
-from cabot_training.box_scores import average_precisions, match_boxes
-from cabot_training.labels import object_attributes
+from cabot_training.data.labels import object_attributes
+from cabot_training.data.shards import Shards, make_shards
+from cabot_training.data.view_bank import augment
+from cabot_training.data.words import word_tokenizer
 from cabot_training.optimizers import Muon, build_optimizers, rate_factor
-from cabot_training.shards import Shards, make_shards
-from cabot_training.view_bank import augment
-from cabot_training.words import word_tokenizer
+from cabot_training.stages.box_scores import average_precisions, match_boxes
 
 
 @given(st.integers(0, 99), st.integers(1, 9), st.integers(1, 20))

@@ -5,21 +5,16 @@ import re
 
 import numpy as np
 import pytest
-import torch
 import trimesh
-from torch.testing import assert_close
 
 from cabot_training import train
-from cabot_training.exercises import exercise
-from cabot_training.practice_scenes import PracticeScenes
-from cabot_training.variations import VariedAsset
-from cabot_training.warm_start import warm_start
+from cabot_training.data.exercises import exercise
+from cabot_training.data.practice_scenes import PracticeScenes
+from cabot_training.data.variations import VariedAsset
 from datasets_etcap.assets import NOVEL_CATEGORIES, builtin_asset
 from datasets_etcap.dataset import GeneratedScenes, read_scenes, write_dataset
 from datasets_etcap.errors import InputError
-from explore_and_tell import CabotCaptioner, Settings, evaluate, load_cabot
-from modeling_cabot import CabotPerception, CabotPerceptionConfig
-from modeling_cabot.modeling_perception import split_readings
+from explore_and_tell import CabotCaptionerAgent, Settings, evaluate, load_cabot
 from modeling_cabot.phrasing import NEW, find_references
 
 REFERS = "model.captioner={refers: true, trajectory_attention: false, max_tokens: 112}"
@@ -51,28 +46,6 @@ def test_a_varied_object_still_faces_outwards(seed):
     assert np.median((mesh.face_normals * shape.normals[shape.faces[:, 0]]).sum(1)) > 0.9
 
 
-def test_a_warm_start_keeps_each_labels_meaning():
-    source = load_cabot()[0].captioner.scene_encoder.perception
-    categories, colours = ["teapot", *reversed(source.config.categories[1:])], source.config.colours[::-1]
-    config = CabotPerceptionConfig(categories=categories, colours=colours, attributes=["on floor"])
-    perception = CabotPerception(config).eval()
-    assert ", 1 added, " in warm_start(perception, "crop_encoder", "shipped")
-    crops, boxes = torch.randn(3, 4, 48, 48), torch.rand(3, 4)
-    new, old = (split_readings(each.crop_encoder(crops, boxes), each.config) for each in (perception, source))
-    assert_close(new.category_logits[:, 1:-1], old.category_logits[:, 1:-1].flip(1))
-    assert_close(new.category_logits[:, -1], old.category_logits[:, -1])
-    assert_close(new.colour_logits, old.colour_logits.flip(1))
-    assert_close(
-        new.attribute_logits[:, 0], old.attribute_logits[:, source.config.attributes.index("on floor")]
-    )
-
-
-def test_a_warm_start_of_another_size_is_refused_before_rendering(recipe, tmp_path):
-    with pytest.raises(InputError, match="its finder has other sizes"):
-        train(recipe(f"cache={tmp_path / 'cache'}", finder={"pretrained": "shipped"}))
-    assert not (tmp_path / "cache").exists()
-
-
 def test_an_exercise_leaves_no_name_for_the_writer_to_spell(data):
     scenes, rng = [record.facts for record in read_scenes(data, "train")], np.random.default_rng(0)
     for number in range(200):
@@ -96,7 +69,9 @@ def test_the_stages_join_into_a_model_that_refers(recipe, meshes, tmp_path):
     config = model.captioner.config
     assert "child's café & co" in config.perception_config.categories
     assert config.nouns["child's café & co"][0] == "child's café & co"
-    assert CabotCaptioner(model, processor).describe([[np.zeros((256, 256, 3), np.uint8)]])[0].endswith(".")
+    assert (
+        CabotCaptionerAgent(model, processor).describe([[np.zeros((256, 256, 3), np.uint8)]])[0].endswith(".")
+    )
     assert "my meshes" in (folder / "README.md").read_text()
     report = evaluate(Settings("test", tmp_path / "mine", folder, limit=1), tmp_path / "report", workers=1)
     assert report["episodes"] == 1

@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from cabot_training.flights import UnsteadyTeacher, random_tasks
+from cabot_training.data.flights import UnsteadyTeacher, random_tasks
 from datasets_etcap.dataset import read_scenes
 from datasets_etcap.simulator import Pose
 from explore_and_tell import Task, run_episodes
-from explore_and_tell.teacher import SEARCH, Teacher
+from explore_and_tell.agents.teacher import SEARCH, Teacher
 
 
 @pytest.fixture(scope="module")

@@ -20,8 +20,8 @@ from datasets_etcap.simulator import (
 )
 from datasets_etcap.simulator.rendering.kubric import KubricRenderer
 from datasets_etcap.simulator.rendering.kubric.process import shared_worker
-from datasets_etcap.simulator.rendering.studio import EXPOSURE, FLOOR_ALBEDO
-from datasets_etcap.simulator.scene import AMBIENT
+from datasets_etcap.simulator.rendering.studio import EXPOSURE
+from datasets_etcap.simulator.scene import AMBIENT, FLOOR_ALBEDO
 
 DOWN = Pose(0, 0, 2.1, 90, -90)
 

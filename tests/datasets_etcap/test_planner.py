@@ -9,12 +9,14 @@ from scipy.sparse.csgraph import shortest_path
 
 from datasets_etcap.annotation import Planner
 from datasets_etcap.errors import InputError
+from datasets_etcap.simulator import Bounds
 
 SHAPE, ORIGIN = (21, 21, 11), np.array([10, 10, 0])
 
 
-def open_space():
-    return SimpleNamespace(free=np.ones(SHAPE, dtype=bool))
+def open_space(free=None):
+    free = np.ones(SHAPE, dtype=bool) if free is None else free
+    return SimpleNamespace(free=free, bounds=Bounds(), centre=(0, 0, 0), has_focus=True)
 
 
 def scipy_distances(free, goal):
@@ -35,7 +37,7 @@ def test_paths_through_random_obstacles_are_as_short_as_scipys(seed, blocked):
     free = rng.random(SHAPE) >= blocked
     free[tuple(ORIGIN)] = False
     goal, *starts = (tuple(map(int, cell)) for cell in rng.choice(np.argwhere(free) - ORIGIN, 8))
-    planner, expected = Planner(SimpleNamespace(free=free), goal), scipy_distances(free, goal)
+    planner, expected = Planner(open_space(free), goal), scipy_distances(free, goal)
     for start in starts:
         shortest = expected[tuple(ORIGIN + start)]
         if np.isinf(shortest):

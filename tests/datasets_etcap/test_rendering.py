@@ -17,8 +17,8 @@ from datasets_etcap.errors import InputError
 from datasets_etcap.simulator import random_scene, scene_from_json, scene_to_json
 from datasets_etcap.simulator.camera import NEAR_PLANE, project
 from datasets_etcap.simulator.rendering import open_renderer, visible_areas, visible_boxes
-from datasets_etcap.simulator.rendering.studio import EXPOSURE, FLOOR_ALBEDO
-from datasets_etcap.simulator.scene import AMBIENT, STUDIO_LIGHTS, Light, Scene, SceneObject
+from datasets_etcap.simulator.rendering.studio import EXPOSURE
+from datasets_etcap.simulator.scene import AMBIENT, FLOOR_ALBEDO, STUDIO_LIGHTS, Light, Scene, SceneObject
 from datasets_etcap.simulator.world import Pose, look_at
 
 GREY = Surface((0.6, 0.6, 0.6), roughness=1.0)

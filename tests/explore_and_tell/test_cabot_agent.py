@@ -8,8 +8,8 @@ import torch
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator import Action
 from explore_and_tell import (
-    CabotCaptioner,
-    CabotNavigator,
+    CabotCaptionerAgent,
+    CabotNavigatorAgent,
     JointNavigator,
     OracleNavigator,
     begin_flights,
@@ -37,7 +37,7 @@ def test_stepping_agrees_with_one_pass_after_a_handover_and_as_flights_end(tiny_
     flights = begin_flights(tasks[:4], size=SIZE)
     for action in [Action(0.4, 0, 0, 10, 0), Action(0, -0.8, 0.4, 0, -5)]:
         flights[2].step(action)
-    for step, _ in enumerate(fly(flights, CabotNavigator(model.navigator, processor, exact))):
+    for step, _ in enumerate(fly(flights, CabotNavigatorAgent(model.navigator, processor, exact))):
         if step == 2:
             flights[0].step([0] * 5)
 
@@ -53,8 +53,8 @@ def test_a_model_in_training_flies_as_in_inference_and_is_left_as_it_was(tiny_ca
     student.decoder.eval()
     modes, weights = [module.training for module in student.modules()], copy.deepcopy(student.state_dict())
 
-    (episode,) = run_episodes(tasks[:1], CabotNavigator(student, processor), size=SIZE)
-    (expected,) = run_episodes(tasks[:1], CabotNavigator(model.navigator, processor), size=SIZE)
+    (episode,) = run_episodes(tasks[:1], CabotNavigatorAgent(student, processor), size=SIZE)
+    (expected,) = run_episodes(tasks[:1], CabotNavigatorAgent(model.navigator, processor), size=SIZE)
     np.testing.assert_allclose(episode.actions[:3], expected.actions[:3], atol=0.02)
     assert [module.training for module in student.modules()] == modes
     torch.testing.assert_close(student.state_dict(), weights)
@@ -66,7 +66,7 @@ def test_a_batch_is_described_as_the_model_describes_each_flight(tiny_cabot, tas
     flights = [episode.pictures for episode in run_episodes(tasks[:4], OracleNavigator(), size=SIZE)]
     flights.append(flights[0][:1])
     expected = [processor.batch_decode(model.generate(**processor(images=each)))[0] for each in flights]
-    assert CabotCaptioner(model, processor, exact).describe(flights) == expected
+    assert CabotCaptionerAgent(model, processor, exact).describe(flights) == expected
     assert len(set(expected)) > 1
 
 
@@ -101,7 +101,7 @@ class Believer:
 )
 def test_joint_stopping_waits_for_a_settled_belief(tiny_cabot, tasks, beliefs, patience, views):
     model, processor = tiny_cabot
-    navigator = CabotNavigator(model.navigator, processor)
+    navigator = CabotNavigatorAgent(model.navigator, processor)
     (cascade,) = run_episodes(tasks[:1], navigator, size=SIZE)
     (joint,) = run_episodes(tasks[:1], JointNavigator(navigator, Believer(beliefs), patience), size=SIZE)
     assert len(joint.poses) == views
@@ -112,4 +112,4 @@ def test_joint_stopping_refuses_a_captioner_without_objects(tiny_cabot):
     model, processor = copy.deepcopy(tiny_cabot[0]), tiny_cabot[1]
     model.captioner.config.regions = "grid"
     with pytest.raises(InputError, match="joint stopping needs"):
-        JointNavigator(CabotNavigator(model.navigator, processor), CabotCaptioner(model, processor))
+        JointNavigator(CabotNavigatorAgent(model.navigator, processor), CabotCaptionerAgent(model, processor))

@@ -3,7 +3,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from datasets_etcap.errors import InputError
-from explore_and_tell import CabotCaptioner, OracleNavigator, run_episodes
+from explore_and_tell import CabotCaptionerAgent, OracleNavigator, run_episodes
 from explore_and_tell.pictures import BACKDROP, read_picture
 
 
@@ -14,7 +14,7 @@ def test_caption_describes_the_files_as_the_agent_would(
     paths = [tmp_path / "first view.png", tmp_path / "última.bmp"]
     for path, picture in zip(paths, episode.pictures, strict=False):
         Image.fromarray(picture).save(path)
-    (expected,) = CabotCaptioner(*tiny_cabot).describe([episode.pictures[:2]])
+    (expected,) = CabotCaptionerAgent(*tiny_cabot).describe([episode.pictures[:2]])
     assert cabot_json("caption", *paths, "--model", tiny_checkpoint)["paragraph"] == expected
 
 

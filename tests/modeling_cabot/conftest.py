@@ -3,7 +3,7 @@ import pytest
 import torch
 from transformers import BertTokenizer
 
-from cabot_training.words import referring_tokenizer
+from cabot_training.data.words import referring_tokenizer
 from modeling_cabot import CabotConfig, CabotModel, CabotProcessor
 from modeling_cabot.phrasing import first_word_token
 

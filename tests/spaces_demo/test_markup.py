@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 
 from datasets_etcap.annotation import vocabulary
 from etcap_metrics import ground
-from spaces_demo.attention import Attention
+from spaces_demo.attention import WordAttention
 from spaces_demo.markup.elements import tag
 from spaces_demo.markup.insides import attention_card
 from spaces_demo.markup.reports import marked_paragraph, truth_card
@@ -65,6 +65,6 @@ def test_the_truth_says_which_objects_were_missed(described):
 
 
 def test_a_checkpoint_without_objects_shows_its_views_alone():
-    attention = Attention("A mug", [(0, 1), (2, 5)], np.array([[1, 0], [0.5, 0.5]]), [], np.zeros((2, 0)))
+    attention = WordAttention("A mug", [(0, 1), (2, 5)], np.array([[1, 0], [0.5, 0.5]]), [], np.zeros((2, 0)))
     parsed = Parsed(attention_card("", attention, [np.zeros((256, 256, 3), np.uint8)] * 2))
     assert [attributes["value"] for name, attributes in parsed.tags if name == "meter"] == ["0.750", "0.250"]

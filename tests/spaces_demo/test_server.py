@@ -12,8 +12,8 @@ import pytest
 from gradio_client import Client
 
 from datasets_etcap.errors import InputError
+from datasets_etcap.simulator.flight import Flight
 from explore_and_tell import resources
-from explore_and_tell.flight import Flight
 from spaces_demo import visitors
 from spaces_demo.scenes import numbered_scene
 from spaces_demo.server import serve

@@ -1,4 +1,9 @@
 from .loop import Trainer as Trainer
-from .recipe import Recipe as Recipe, StageSettings as StageSettings, load_recipe as load_recipe
+from .recipe import (
+    Recipe as Recipe,
+    StageSettings as StageSettings,
+    load_recipe as load_recipe,
+    register_stage as register_stage,
+)
 from .run import train as train
 from .stage import Stage as Stage

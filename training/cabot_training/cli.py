@@ -9,7 +9,7 @@ from explore_and_tell.cli import run_command
 from explore_and_tell.commands.output import SILENT, Output
 
 if TYPE_CHECKING:
-    from cabot_training.checkpoints import Progress
+    from cabot_training.artifacts.checkpoints import TrainingProgress
 
 _EXAMPLES = """examples:
   cabot-train tiny
@@ -29,15 +29,22 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("recipe", help="a YAML file, or a shipped recipe such as tiny, compact or paper")
     parser.add_argument("overrides", nargs="*", metavar="key=value", help="changes to the recipe")
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of text")
+    parser.add_argument(
+        "--stages",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="import a module or file.py of yours that calls register_stage; may be repeated",
+    )
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser().parse_intermixed_args(arguments)
-    return run_command("cabot-train", lambda: _train(args.recipe, args.overrides), args.json)
+    return run_command("cabot-train", lambda: _train(args.recipe, args.overrides, args.stages), args.json)
 
 
-def _train(name: str, overrides: Sequence[str]) -> Output:
+def _train(name: str, overrides: Sequence[str], modules: Sequence[str] = ()) -> Output:
     # Imported here, so that --help needs no torch.
     from accelerate import PartialState
     from transformers.utils import logging
@@ -45,7 +52,10 @@ def _train(name: str, overrides: Sequence[str]) -> Output:
     from cabot_training.precision import LAUNCHER_PRECISION
     from cabot_training.recipe import load_recipe
     from cabot_training.run import train
+    from explore_and_tell.own_code import import_own
 
+    for module in modules:
+        import_own(module, module)
     logging.disable_progress_bar()
     recipe = load_recipe(name, overrides)
     if any(override.partition("=")[0].strip() == "mixed_precision" for override in overrides):
@@ -71,7 +81,7 @@ def _train(name: str, overrides: Sequence[str]) -> Output:
     return Output(data, "\n".join(lines))
 
 
-def _summary(progress: "Progress") -> str:
+def _summary(progress: "TrainingProgress") -> str:
     from cabot_training.loop import scores_in_words
 
     scores = scores_in_words(progress.validations[-1])

@@ -14,10 +14,10 @@ from accelerate.utils import broadcast, gather_object, send_to_device
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from cabot_training.artifacts.checkpoints import TrainingProgress, load_state, save_model, save_state
 from cabot_training.batches import StepBatches
-from cabot_training.checkpoints import Progress, load_state, save_model, save_state
+from cabot_training.data.shards import data_fingerprint
 from cabot_training.optimizers import build_optimizers, rate_factor
-from cabot_training.shards import data_fingerprint
 from cabot_training.stage import Batch, Stage
 from datasets_etcap.errors import InputError
 from datasets_etcap.files import write_text
@@ -84,7 +84,7 @@ class Trainer:
             accelerator.scaler.load_state_dict(self.progress.scaler)
         self.timings: list[tuple[float, float]] = []  # each step's seconds waiting for data, and working
 
-    def train(self) -> Progress:
+    def train(self) -> TrainingProgress:
         progress, rounds = self.progress, self.settings.rounds
         self._clock = time.perf_counter()
         quiet = not self.accelerator.is_local_main_process

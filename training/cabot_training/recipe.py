@@ -4,13 +4,13 @@ import dataclasses
 import difflib
 import math
 import types
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from huggingface_hub.errors import StrictDataclassError
-from transformers import DetrConfig, PreTrainedConfig, ResNetConfig
+from transformers import CONFIG_MAPPING, DetrConfig, PreTrainedConfig, ResNetConfig
 
 from cabot_training.recipe_yaml import (
     MAX_RECIPE_BYTES as MAX_RECIPE_BYTES,
@@ -27,6 +27,7 @@ StageName = Literal[
     "detector", "finder", "crop_encoder", "captioner", "judge", "writer", "namer", "navigator", "on_policy"
 ]
 STAGE_NAMES: tuple[StageName, ...] = get_args(StageName)
+REGISTERED_STAGES: dict[str, Callable[["Recipe"], Any]] = {}  # users' own: see `register_stage`
 
 _PACKAGE = Path(__file__).resolve().parent
 RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parent / "recipes"
@@ -74,7 +75,7 @@ class PracticeSettings:
 
 @dataclass(frozen=True)
 class Recipe:
-    run: list[StageName] = field(default_factory=list)
+    run: list[str] = field(default_factory=list)
     preset: Literal["paper", "compact"] = "compact"
     model: dict[str, Any] = field(default_factory=dict)  # config fields, by the part that they are of
     data: str = str(DEFAULT_DATA)  # a dataset folder; by default, the bundled sample
@@ -88,16 +89,20 @@ class Recipe:
     mixed_precision: Literal["no", "bf16", "fp16", "auto"] = "no"
     workers: int = 0  # processes that load data
     trackers: list[str] = field(default_factory=lambda: ["tensorboard"])
-    practice: PracticeSettings = PracticeSettings()
     detector: StageSettings = StageSettings()
     finder: StageSettings = StageSettings()
     crop_encoder: StageSettings = StageSettings()
     captioner: StageSettings = StageSettings()
+    navigator: StageSettings = StageSettings()
+    on_policy: StageSettings = StageSettings()
     judge: StageSettings = StageSettings()
     writer: StageSettings = StageSettings()
     namer: StageSettings = StageSettings()
-    navigator: StageSettings = StageSettings()
-    on_policy: StageSettings = StageSettings()
+    practice: PracticeSettings = PracticeSettings()
+    registered: dict[str, StageSettings] = field(default_factory=dict)  # the sections of users' own stages
+
+    def settings_of(self, stage: str) -> StageSettings:
+        return getattr(self, stage) if stage in STAGE_NAMES else self.registered.get(stage, StageSettings())
 
     def model_config(self, **captioner: Any) -> CabotConfig:
         """The preset with the recipe's changes, and then these changes to the captioner."""
@@ -105,7 +110,7 @@ class Recipe:
             self.preset, self.model.get("navigator"), self.model.get("captioner", {}) | captioner
         )
 
-    def trained(self, *stages: StageName) -> Path | None:
+    def trained(self, *stages: str) -> Path | None:
         """The best checkpoint of the first of these stages that this run has, or else that the reused one has."""
         roots = [Path(root) for root in (self.output, self.reuse) if root is not None]
         folders = (root / stage / "best" for root in roots for stage in stages)
@@ -124,7 +129,20 @@ def load_recipe(name: str | Path, overrides: Sequence[str] = ()) -> Recipe:
             value = {part: value}
         values = _merged(values, value)
     try:
-        recipe = _build(Recipe, values, "")
+        own = {name: values.pop(name) for name in REGISTERED_STAGES if name in values}
+        _check_keys(
+            values,
+            [
+                *(item.name for item in dataclasses.fields(Recipe) if item.name != "registered"),
+                *REGISTERED_STAGES,
+            ],
+            "",
+        )
+        sections = {name: _build(StageSettings, section or {}, f"{name}.") for name, section in own.items()}
+        recipe = dataclasses.replace(_build(Recipe, values, ""), registered=sections)
+        stages = [*STAGE_NAMES, *REGISTERED_STAGES]
+        if unknown := [stage for stage in recipe.run if stage not in stages]:
+            raise ValueError(f"run must be one of {', '.join(stages)}, not {unknown[0]!r:.60}")
         _check_model(recipe)
         if recipe.seed >= 2**32:
             raise ValueError(f"seed must be below 2**32, not {recipe.seed}")
@@ -133,6 +151,15 @@ def load_recipe(name: str | Path, overrides: Sequence[str] = ()) -> Recipe:
     if not recipe.run:
         raise InputError(f"{name}: `run` lists no stage; choose among {', '.join(STAGE_NAMES)}")
     return recipe
+
+
+def register_stage(name: str, factory: Callable[[Recipe], Any]) -> None:
+    """Let recipes run a stage of your own, and give its settings, under `name`: that of the `Stage` it makes."""
+    if not name.isidentifier() or name in {"extends", *(item.name for item in dataclasses.fields(Recipe))}:
+        raise InputError(f"a stage's name must be one word that is no key of a recipe yet, not {name!r}")
+    if getattr(factory, "name", name) != name:
+        raise InputError(f"the stage registered as {name!r} must have that as its `name`")
+    REGISTERED_STAGES[name] = factory
 
 
 def shipped_recipes() -> list[str]:
@@ -253,6 +280,17 @@ def _check_config(kind: type[PreTrainedConfig], values: Any, prefix: str) -> Non
         if key in kind.sub_configs:
             inner = ResNetConfig if key == "backbone_config" else kind.sub_configs[key]
             _check_config(inner, value, f"{prefix}{key}.")
+        elif key == "backbone_config" and value is not None:
+            fields = dict(value) if isinstance(value, dict) else {}
+            if (model_type := fields.pop("model_type", None)) not in CONFIG_MAPPING:
+                raise ValueError(
+                    f"{prefix}{key} needs the model_type of a transformers backbone, such as convnext"
+                )
+            _check_keys(
+                fields,
+                {*CONFIG_MAPPING[model_type]().to_dict(), "out_features", "out_indices"},
+                f"{prefix}{key}.",
+            )
         elif expected in _YAML_TYPES and type(value) not in _YAML_TYPES[expected]:
             example = list(defaults[key]) if expected is tuple else defaults[key]
             raise ValueError(f"{prefix}{key} must be a value such as {example!r}, not {value!r:.60}")

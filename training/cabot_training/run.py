@@ -10,12 +10,14 @@ from accelerate.tracking import get_available_trackers
 from accelerate.utils import parse_flag_from_env, set_seed
 from filelock import FileLock, Timeout
 
-from cabot_training.checkpoints import Progress
+from cabot_training.artifacts.checkpoints import TrainingProgress
+from cabot_training.artifacts.pretrained import require_trained
+from cabot_training.artifacts.release import assemble
+from cabot_training.artifacts.reuse import with_reused_stages
+from cabot_training.artifacts.warm_start import check_start
 from cabot_training.loop import Trainer
 from cabot_training.precision import choose_precision
-from cabot_training.recipe import Recipe, StageName
-from cabot_training.release import assemble
-from cabot_training.reuse import with_reused_stages
+from cabot_training.recipe import REGISTERED_STAGES, Recipe
 from cabot_training.stages import STAGES
 from datasets_etcap.dataset import read_manifest
 from datasets_etcap.errors import InputError
@@ -52,17 +54,33 @@ def _claim(folder: Path) -> Iterator[None]:
         yield
 
 
-def train(recipe: Recipe) -> tuple[dict[StageName, Progress], Path | None]:
+def _check_plan(recipe: Recipe) -> None:
+    """What a later stage would refuse is refused now, before an earlier one has trained."""
+    captioner = recipe.model_config().captioner_config
+    if captioner.regions == "objects":
+        needs = {"captioner": ["finder", *["crop_encoder"] * captioner.pretrained_crop_encoder]}
+    else:
+        needs = {"captioner": ["detector"] * (recipe.captioner.pretrained == "detector")}
+    needs["judge"] = ["finder", "crop_encoder"]
+    for place, name in enumerate(recipe.run):
+        for earlier in needs.get(name, ()):
+            if earlier not in recipe.run[:place]:
+                require_trained(recipe, earlier, name)
+        check_start(recipe, name)
+
+
+def train(recipe: Recipe) -> tuple[dict[str, TrainingProgress], Path | None]:
     """Train or resume every stage. Returns their progress, and the whole CaBOT's folder if both halves exist."""
     read_manifest(recipe.data)  # a wrong folder is refused before anything is written
     accelerator = make_accelerator(recipe)
-    stages: dict[StageName, Progress] = {}
+    stages: dict[str, TrainingProgress] = {}
     try:
         recipe = with_reused_stages(recipe)
+        _check_plan(recipe)
         for name in recipe.run:
             set_seed(recipe.seed)
             with _claim(Path(recipe.output) / name) if accelerator.is_main_process else nullcontext():
-                stages[name] = Trainer(STAGES[name](recipe), accelerator).train()
+                stages[name] = Trainer((STAGES | REGISTERED_STAGES)[name](recipe), accelerator).train()
             accelerator.free_memory()
         return stages, assemble(recipe) if accelerator.is_main_process else None
     finally:

@@ -9,19 +9,17 @@ from typing import Any, ClassVar
 import numpy as np
 from transformers import PreTrainedModel
 
-from cabot_training.labels import Facts
-from cabot_training.recipe import Recipe, StageName, StageSettings
-from datasets_etcap.annotation import scene_facts
+from cabot_training.data.records import spread
+from cabot_training.recipe import Recipe, StageSettings
 from datasets_etcap.assets import AssetLibrary
 from datasets_etcap.dataset import SceneRecord, read_scenes
 from datasets_etcap.errors import InputError
-from datasets_etcap.simulator import Scene
 
 Batch = dict[str, Any]
 
 
 class Stage(ABC):
-    name: ClassVar[StageName]
+    name: ClassVar[str]
     objective: str  # the validation score that picks the best checkpoint
     model: PreTrainedModel
     processor: Any = None  # saved beside the model
@@ -29,7 +27,7 @@ class Stage(ABC):
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
-        self.settings: StageSettings = getattr(recipe, self.name)
+        self.settings: StageSettings = recipe.settings_of(self.name)
         self.folder = Path(recipe.output) / self.name
         self.data = Path(recipe.data)
         self.library = AssetLibrary(recipe.assets)
@@ -79,21 +77,3 @@ class Stage(ABC):
 
     def validation_sample(self, count: int) -> list[int]:
         return spread(count, self.settings.validation_limit)
-
-
-def scene_of(record: SceneRecord) -> Scene:
-    if record.scene is None:
-        raise InputError(
-            f"scene {record.scene_id}: was imported without its metadata or assets, so it cannot be rendered"
-        )
-    return record.scene
-
-
-def facts_of(record: SceneRecord) -> Facts:
-    return record.facts or scene_facts(scene_of(record))
-
-
-def spread(count: int, limit: int | None) -> list[int]:
-    """At most `limit` of `count` indices, evenly spaced."""
-    chosen = min(count, limit or count)
-    return [index * count // chosen for index in range(chosen)]

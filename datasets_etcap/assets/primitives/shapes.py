@@ -13,7 +13,7 @@ import numpy as np
 _COSINE_OF_HARD_EDGE = 0.62  # a profile that bends by more than about 52° is not smoothed
 
 
-class Mesh(NamedTuple):
+class Solid(NamedTuple):
     vertices: np.ndarray
     normals: np.ndarray  # of any length
     uv: np.ndarray
@@ -49,7 +49,7 @@ def _grid(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3), np.tile(np.linspace(0, 1, columns), rows)
 
 
-def _skin(rings: np.ndarray, v: np.ndarray) -> Mesh:
+def _skin(rings: np.ndarray, v: np.ndarray) -> Solid:
     """The surface through (rows, columns, 3) closed rings. A ring given twice makes a hard edge."""
     rows, columns, _ = rings.shape
     quads = cross(rings[:-1, 1:] - rings[1:, :-1], rings[1:, 1:] - rings[:-1, :-1])
@@ -59,27 +59,27 @@ def _skin(rings: np.ndarray, v: np.ndarray) -> Mesh:
     normals[:-1] = around
     normals[1:] += around
     faces, u = _grid(rows, columns)
-    return Mesh(rings.reshape(-1, 3), normals.reshape(-1, 3), np.column_stack([u, v.repeat(columns)]), faces)
+    return Solid(rings.reshape(-1, 3), normals.reshape(-1, 3), np.column_stack([u, v.repeat(columns)]), faces)
 
 
-def _capped_skin(rings: np.ndarray, centres: np.ndarray) -> Mesh:
+def _capped_skin(rings: np.ndarray, centres: np.ndarray) -> Solid:
     rings = rings[[0, 0, *range(len(rings)), -1, -1]]
     rings[0], rings[-1] = centres[0], centres[-1]
     return _skin(rings, np.arange(len(rings)) / len(rings))
 
 
 @cache
-def _cube() -> Mesh:
+def _cube() -> Solid:
     normals = np.array([[0, -1, 0], [1, 0, 0], [0, 1, 0], [-1, 0, 0], [0, 0, 1], [0, 0, -1]], dtype=float)
     ups = np.array([[0, 0, 1]] * 4 + [[0, 1, 0]] * 2, dtype=float)
     uv = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], dtype=float)
     corners = normals[:, None] + (2 * uv - 1) @ np.stack([cross(ups, normals), ups], axis=1)
     faces = (4 * np.arange(6)[:, None] + [0, 1, 2, 0, 2, 3]).reshape(-1, 3)
-    return Mesh(corners.reshape(-1, 3), normals.repeat(4, axis=0), np.tile(uv, (6, 1)), faces)
+    return Solid(corners.reshape(-1, 3), normals.repeat(4, axis=0), np.tile(uv, (6, 1)), faces)
 
 
 @cache
-def _rounded_cube(steps: int) -> Mesh:
+def _rounded_cube(steps: int) -> Solid:
     """The corner that each vertex belongs to, and its direction from there."""
     quarter = np.arange(steps + 1) / steps * np.pi / 2
     longitude = np.concatenate([quarter + turn * np.pi / 2 for turn in range(4)] + [[0]])
@@ -95,12 +95,12 @@ def _rounded_cube(steps: int) -> Mesh:
     a, b, c, d = np.arange(4) * (steps + 1)
     lid = np.array([[a, b, c], [a, c, d]])
     faces = np.concatenate([_grid(rows, columns)[0], lid[:, ::-1], lid + (rows - 1) * columns])
-    return Mesh(corners.reshape(-1, 3), np.round(normals, 12).reshape(-1, 3), np.empty(0), faces)
+    return Solid(corners.reshape(-1, 3), np.round(normals, 12).reshape(-1, 3), np.empty(0), faces)
 
 
 def box(
     width: float, depth: float, height: float, radius: float = 0, top_x: float = 100, top_y: float = 100
-) -> Mesh:
+) -> Solid:
     """Standing on the origin, with edges rounded by `radius` and the top scaled to a percentage of the bottom."""
     half = np.array([width, depth, height]) / 2
     if radius > 0:
@@ -119,10 +119,10 @@ def box(
         level = normals[:, :2] / np.maximum(stretch, 1e-6)
         normals = np.column_stack([level, normals[:, 2] - (level * vertices[:, :2] * slope).sum(axis=1)])
         vertices[:, :2] *= stretch
-    return Mesh(vertices, normals, uv, faces)
+    return Solid(vertices, normals, uv, faces)
 
 
-def lathe(depth: float, power: float, *profile: float) -> Mesh:
+def lathe(depth: float, power: float, *profile: float) -> Solid:
     """(radius, z) pairs turned about z and closed at the axis: up the outside, then down any inside.
 
     `depth` is the y extent as a percentage of the x extent; `power` is 2 for round, and more for squarer.
@@ -143,14 +143,14 @@ def lathe(depth: float, power: float, *profile: float) -> Mesh:
     return _skin(rings, (heights - heights.min()) / max(heights.max() - heights.min(), 1e-9))
 
 
-def cylinder(radius: float, height: float, top_radius: float) -> Mesh:
+def cylinder(radius: float, height: float, top_radius: float) -> Solid:
     """Centred on the origin, along z; a cone if the radii differ. A disc wears its texture on its faces."""
     mesh = lathe(100, 2, radius, -height / 2, top_radius, height / 2)
     return mesh._replace(uv=mesh.vertices[:, :2] / (2 * radius) + 0.5) if height < radius / 2 else mesh
 
 
 @cache
-def _sphere(segments: int) -> Mesh:
+def _sphere(segments: int) -> Solid:
     meridian = _ring(segments)[: segments // 2 + 1]
     rings = np.empty((len(meridian), segments + 1, 3))
     rings[..., :2] = meridian[:, 1, None, None] * _ring(segments)
@@ -158,10 +158,10 @@ def _sphere(segments: int) -> Mesh:
     return _skin(rings, np.linspace(0, 1, len(meridian)))
 
 
-def ellipsoid(x: float, y: float, z: float) -> Mesh:
+def ellipsoid(x: float, y: float, z: float) -> Solid:
     """Centred on the origin, with these radii."""
     points, _, uv, faces = _sphere(min(_segments(max(x, y, z)), 16))
-    return Mesh(points * (x, y, z), points / (x, y, z), uv, faces)
+    return Solid(points * (x, y, z), points / (x, y, z), uv, faces)
 
 
 def _clip_ears(points: list[complex]) -> list[tuple[int, int, int]]:
@@ -185,7 +185,7 @@ def _clip_ears(points: list[complex]) -> list[tuple[int, int, int]]:
     return triangles
 
 
-def prism(depth: float, *outline: float) -> Mesh:
+def prism(depth: float, *outline: float) -> Solid:
     """An outline of (x, y) pairs, which may be concave, extruded along z to both sides."""
     points = np.array(outline[::2]) + 1j * np.array(outline[1::2])
     count = len(points)
@@ -204,13 +204,13 @@ def prism(depth: float, *outline: float) -> Mesh:
     normals = np.column_stack([sideways.real, sideways.imag, side * (np.arange(6 * count) < 2 * count)])
     cap = np.array(_clip_ears(points.tolist()))
     walls = (np.arange(count)[:, None] + count * np.array([2, 4, 5, 2, 5, 3])).reshape(-1, 3)
-    return Mesh(vertices, normals, vertices[:, :2] / 100, np.concatenate([cap[:, ::-1], cap + count, walls]))
+    return Solid(vertices, normals, vertices[:, :2] / 100, np.concatenate([cap[:, ::-1], cap + count, walls]))
 
 
 _SIDES = unit(np.array([[0, 1, 0], [1, 0, 0], [0, 0, 1], [1, 1, 1], [1, -1, 1]], dtype=float))
 
 
-def _sweep(radius: float, breadth: float, path: np.ndarray) -> Mesh:
+def _sweep(radius: float, breadth: float, path: np.ndarray) -> Solid:
     steps = unit(path[1:] - path[:-1])
     tangents = unit(np.concatenate([steps[:1], steps[1:] + steps[:-1], steps[-1:]]))
     side = _SIDES[np.abs(tangents @ _SIDES.T).max(axis=0).round(6).argmin()]
@@ -219,19 +219,19 @@ def _sweep(radius: float, breadth: float, path: np.ndarray) -> Mesh:
     return _capped_skin(path[:, None] + _ring(min(_segments(max(radius, breadth)), 8), 2) @ axes, path)
 
 
-def tube(radius: float, breadth: float, *path: float) -> Mesh:
+def tube(radius: float, breadth: float, *path: float) -> Solid:
     """Along (x, y, z) points. `breadth` is its radius at right angles to the plane of the path."""
     return _sweep(radius, breadth, np.array(path).reshape(-1, 3))
 
 
-def arc(radius: float, breadth: float, x: float, z: float, start: float, end: float) -> Mesh:
+def arc(radius: float, breadth: float, x: float, z: float, start: float, end: float) -> Solid:
     """A tube along an ellipse of radii `x` and `z`, between two angles from +x towards +z."""
     steps = math.ceil(min(abs(end - start) / 360, 1) * max(_segments(max(x, z)), 14))
     angles = np.radians(np.linspace(start, end, steps + 1))
     return _sweep(radius, breadth, np.column_stack([x * np.cos(angles), 0 * angles, z * np.sin(angles)]))
 
 
-def loft(power: float, *sections: float) -> Mesh:
+def loft(power: float, *sections: float) -> Solid:
     """A skin over cross-sections (x, half width, bottom, top) in order of x; `power` is as for `lathe`."""
     x, half_width, bottom, top = np.array(sections).reshape(-1, 4).T
     centres = np.column_stack([x, 0 * x, (bottom + top) / 2])
@@ -241,6 +241,6 @@ def loft(power: float, *sections: float) -> Mesh:
     return mesh._replace(uv=mesh.vertices[:, :2] / 100)
 
 
-SHAPES: dict[str, Callable[..., Mesh]] = {
+SHAPES: dict[str, Callable[..., Solid]] = {
     shape.__name__: shape for shape in (box, cylinder, ellipsoid, lathe, prism, tube, arc, loft)
 }

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from datasets_etcap.assets.primitives.primitive import STEPS_PER_UNIT, Primitive
-from datasets_etcap.assets.primitives.shapes import SHAPES, Mesh, cross, unit
+from datasets_etcap.assets.primitives.shapes import SHAPES, Solid, cross, unit
 
 MAX_TRIANGLES = 50_000
 
 
 class Tessellation(NamedTuple):
-    mesh: Mesh  # with unit normals, and no face without area
+    mesh: Solid  # with unit normals, and no face without area
     face_primitives: np.ndarray  # (F,): the primitive that each face belongs to
     vertex_starts: np.ndarray  # (P + 1,): each primitive's first vertex; its copies follow one another
     bounds: np.ndarray
@@ -28,7 +28,7 @@ def rotation(axis: int, degrees: float) -> np.ndarray:
     return matrix
 
 
-def _placed(primitive: Primitive) -> Mesh:
+def _placed(primitive: Primitive) -> Solid:
     vertices, normals, uv, faces = SHAPES[primitive.shape](
         *(size / STEPS_PER_UNIT for size in primitive.dimensions)
     )
@@ -42,7 +42,7 @@ def _placed(primitive: Primitive) -> Mesh:
         places = (places[:, None] + (np.arange(count)[:, None] - (count - 1) / 2) * step).reshape(-1, 3)
     vertices = vertices + places[:, None] / STEPS_PER_UNIT  # (copies, V, 3)
     if primitive.copies == 1:
-        return Mesh(vertices[0], normals, uv, faces)
+        return Solid(vertices[0], normals, uv, faces)
 
     normals, windings = normals[None].repeat(len(places), axis=0), [faces] * len(places)
     if primitive.ring:
@@ -57,7 +57,7 @@ def _placed(primitive: Primitive) -> Mesh:
         vertices, normals = (np.concatenate([array, array * flip]) for array in (vertices, normals))
         windings += [winding[:, ::-1] for winding in windings]
     faces = np.array(windings) + len(uv) * np.arange(len(windings))[:, None, None]
-    return Mesh(
+    return Solid(
         vertices.reshape(-1, 3),
         normals.reshape(-1, 3),
         np.concatenate([uv] * len(windings)),
@@ -81,4 +81,4 @@ def tessellate(primitives: tuple[Primitive, ...]) -> Tessellation:
     has_area = np.abs(cross(b - a, c - a)) @ np.ones(3) > 1e-7
     normals[np.abs(normals) @ np.ones(3) < 1e-9] = (0, 0, 1)  # at a sharp tip
     bounds = np.array([vertices.min(axis=0), vertices.max(axis=0)])
-    return Tessellation(Mesh(vertices, unit(normals), uv, faces[has_area]), owners[has_area], starts, bounds)
+    return Tessellation(Solid(vertices, unit(normals), uv, faces[has_area]), owners[has_area], starts, bounds)

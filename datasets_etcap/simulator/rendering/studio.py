@@ -5,7 +5,6 @@ The floor is matte and endless, and above the horizon the camera sees the ambien
 """
 
 EXPOSURE = 2.2  # shows a white surface that faces up as nearly white
-FLOOR_ALBEDO = 0.55
 SUN = "sun"
 _LAMP_WIDTHS = {"key": 0.5, "fill": 0.5}
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from etcap_metrics.graph import lexicon
 from etcap_metrics.graph.discourse import Entity, SceneGraph
-from etcap_metrics.grounding.facts import FLOOR, MAX_OBJECTS, Facts
+from etcap_metrics.grounding.facts import FLOOR, MAX_SCORED_OBJECTS, Facts
 from etcap_metrics.grounding.object_nouns import NOT_OBJECTS
 from etcap_metrics.grounding.parts import parts_of
 from etcap_metrics.grounding.predicates import SYMMETRIC, stated_predicate
@@ -68,7 +68,7 @@ def _is_other_object(entity: Entity, vocabulary: Vocabulary) -> bool:
 
 def _count(entity: Entity, vocabulary: Vocabulary) -> int:
     one_mesh = f"set of {entity.written}" in vocabulary.names  # "some grapes"
-    return min(entity.count or (1 if one_mesh else UNNUMBERED_PLURAL), MAX_OBJECTS)
+    return min(entity.count or (1 if one_mesh else UNNUMBERED_PLURAL), MAX_SCORED_OBJECTS)
 
 
 def _settle(objects: list[ClaimedObject], facts: Facts) -> None:

@@ -9,7 +9,7 @@ from etcap_metrics.checks import RowError, is_list
 from etcap_metrics.grounding.vocabulary import Vocabulary
 
 FLOOR = -1
-MAX_OBJECTS = 64
+MAX_SCORED_OBJECTS = 64
 PREDICATES = ("on", "in", "under", "above", "next_to", "near", "far_from", "centre_of", "edge_of")
 
 
@@ -41,8 +41,8 @@ def read_facts(row: int, facts: Any) -> Facts:
     if not isinstance(facts, Mapping) or not all(is_list(facts.get(key)) for key in ("objects", "relations")):
         raise RowError(row, f'facts must hold the lists "objects" and "relations", not {facts!r:.40}')
     count = len(facts["objects"])
-    if not 1 <= count <= MAX_OBJECTS:
-        raise RowError(row, f"facts must list from 1 to {MAX_OBJECTS} objects, not {count}")
+    if not 1 <= count <= MAX_SCORED_OBJECTS:
+        raise RowError(row, f"facts must list from 1 to {MAX_SCORED_OBJECTS} objects, not {count}")
     return Facts(
         [_read_object(row, item) for item in facts["objects"]],
         frozenset(_read_relation(row, relation, count) for relation in facts["relations"]),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from etcap_metrics.checks import check_text
 from etcap_metrics.grounding.claims import ClaimedObject, ClaimedRelation, read_claims
-from etcap_metrics.grounding.facts import FLOOR, MAX_OBJECTS, Facts, TrueObject, read_known_facts
+from etcap_metrics.grounding.facts import FLOOR, MAX_SCORED_OBJECTS, Facts, TrueObject, read_known_facts
 from etcap_metrics.grounding.predicates import holds
 from etcap_metrics.grounding.vocabulary import Vocabulary, VocabularySource, as_vocabulary
 
@@ -107,7 +107,7 @@ def _steps(objects: list[ClaimedObject], facts: Facts) -> list[list[tuple[int, i
         present[item.category].append(index)
     steps = []
     for category, indices in present.items():
-        positions = claimed[category][:MAX_OBJECTS]
+        positions = claimed[category][:MAX_SCORED_OBJECTS]
         if len(positions) <= len(indices):
             steps += [[(position, index) for index in indices] for position in positions]
         else:

@@ -14,7 +14,7 @@ _MAX_COORDINATE = 1e9
 
 
 @dataclass(frozen=True)
-class Episode:
+class ScoredFlight:
     """Every view of a trajectory, the start included, and the scene's good viewpoints."""
 
     positions: list[list[float]]
@@ -26,7 +26,7 @@ class Episode:
     good_images: list[Any] | None
 
     @classmethod
-    def from_row(cls, index: int, row: Any) -> "Episode":
+    def from_row(cls, index: int, row: Any) -> "ScoredFlight":
         if not isinstance(row, Mapping):
             raise RowError(index, f"must map field names to values, not be {row!r:.40}")
         fields: dict[str, Any] = {}

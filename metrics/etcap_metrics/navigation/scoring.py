@@ -6,7 +6,7 @@ from typing import Any
 
 from etcap_metrics.checks import choose_metrics
 from etcap_metrics.navigation.encoders import DEFAULT_ENCODER, ImageEncoder
-from etcap_metrics.navigation.episode import Episode, as_picture
+from etcap_metrics.navigation.episode import ScoredFlight, as_picture
 from etcap_metrics.navigation.similarity import ImageSimilarity, navigation_error, segmentation_similarity
 from etcap_metrics.scores import ScoreInputError, Scores, ScoreUnavailableError
 
@@ -29,7 +29,7 @@ def navigation_scores(
     result = Scores()
     ratios = []
     for index, row in enumerate(episodes):
-        episode = Episode.from_row(index, row)
+        episode = ScoredFlight.from_row(index, row)
         ratios.append(episode.length_ratio)
         result.samples.append({})
         for name in list(values):
@@ -49,7 +49,7 @@ def navigation_scores(
     return result
 
 
-def _view_scores(name: str, index: int, episode: Episode, similarity: ImageSimilarity) -> list[float]:
+def _view_scores(name: str, index: int, episode: ScoredFlight, similarity: ImageSimilarity) -> list[float]:
     views = episode.scored_views
     if name == "ne":
         return [navigation_error(position, episode.good_positions) for position in episode.positions[views]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cabot_training.recipe import Recipe, StageName
+from cabot_training.recipe import Recipe
 from cabot_training.stage import Stage
 from cabot_training.stages.captioner import captioner_stage
 from cabot_training.stages.detector import DetectorStage
@@ -12,7 +12,7 @@ from cabot_training.stages.navigator import NavigatorStage, OnPolicyStage
 from cabot_training.stages.perception import CropEncoderStage, FinderStage
 from cabot_training.stages.writer import WriterStage
 
-STAGES: dict[StageName, Callable[[Recipe], Stage]] = {
+STAGES: dict[str, Callable[[Recipe], Stage]] = {
     "detector": DetectorStage,
     "finder": FinderStage,
     "crop_encoder": CropEncoderStage,

@@ -10,17 +10,24 @@ from accelerate.utils import send_to_device
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoTokenizer
 
-from cabot_training.labels import Facts
-from cabot_training.pretrained import copy_weights, load_resnet, require_trained
+from cabot_training.artifacts.pretrained import (
+    copy_weights,
+    load_backbone,
+    require_trained,
+    trained_perception,
+)
+from cabot_training.artifacts.warm_start import starting_point, warm_start
+from cabot_training.data.labels import Facts
+from cabot_training.data.records import spread
+from cabot_training.data.sightings import TEACHER, open_sightings, sample_flight
+from cabot_training.data.words import word_tokenizer
 from cabot_training.recipe import Recipe
-from cabot_training.sightings import TEACHER, open_sightings, sample_flight
-from cabot_training.stage import Batch, Stage, spread
+from cabot_training.stage import Batch, Stage
 from cabot_training.stages.detector import detector_resnet
-from cabot_training.words import word_tokenizer
 from datasets_etcap.dataset import read_scenes, read_trajectories, read_vocabulary
 from datasets_etcap.errors import InputError
 from etcap_metrics import SmallCorpusWarning, caption_scores, grounding_scores
-from modeling_cabot import CabotCaptioner, CabotPerception, CabotProcessor
+from modeling_cabot import CabotCaptioner, CabotProcessor
 from modeling_cabot.modeling_perception import IGNORED
 
 
@@ -95,10 +102,12 @@ class CaptionerStage(Stage):
 
     def _build_model(self) -> None:
         recipe, settings = self.recipe, self.settings
+        start = starting_point(recipe, self.name)
+        paragraphs = [text for truth in self.truths.values() for text in truth.captions]
         if settings.tokenizer:
             tokenizer = AutoTokenizer.from_pretrained(settings.tokenizer)
         else:
-            tokenizer = word_tokenizer(text for truth in self.truths.values() for text in truth.captions)
+            tokenizer = word_tokenizer(paragraphs, known=start.tokenizer.get_vocab() if start else ())
         self.processor = CabotProcessor(tokenizer)
         changes = {
             "vocab_size": len(tokenizer),
@@ -107,27 +116,33 @@ class CaptionerStage(Stage):
             "eos_token_id": tokenizer.sep_token_id,
         }
         config = recipe.model_config(**changes).captioner_config
+        if (longest := max(map(len, tokenizer(paragraphs)["input_ids"]))) > config.max_tokens:
+            warnings.warn(
+                f"paragraphs of up to {longest} tokens are cut to model.captioner.max_tokens={config.max_tokens}",
+                stacklevel=2,
+            )
         if config.regions == "grid":
             self.model = CabotCaptioner(config)
             backbone = self.model.scene_encoder.grid_encoder.backbone
             if settings.pretrained == "detector":
                 detector = require_trained(recipe, "detector", "captioner")
                 copy_weights(backbone, detector_resnet(detector), detector)
-            elif settings.pretrained:
-                load_resnet(backbone, settings.pretrained)
-            return
-        finder = CabotPerception.from_pretrained(require_trained(recipe, "finder", "captioner"))
-        config.perception_config = finder.config
-        self.model = CabotCaptioner(config)
-        perception = self.model.scene_encoder.perception
-        perception.finder.load_state_dict(finder.finder.state_dict())
-        if config.pretrained_crop_encoder:
-            folder = require_trained(recipe, "crop_encoder", "captioner")
-            copy_weights(
-                perception.crop_encoder,
-                CabotPerception.from_pretrained(folder).crop_encoder.state_dict(),
-                folder,
-            )
+            elif settings.pretrained and not start:
+                load_backbone(backbone, settings.pretrained)
+        else:
+            trained = trained_perception(recipe, self.name, config.pretrained_crop_encoder)
+            config.perception_config = trained.config
+            self.model = CabotCaptioner(config)
+            perception = self.model.scene_encoder.perception
+            for half in ("finder", "crop_encoder")[: 1 + config.pretrained_crop_encoder]:
+                getattr(perception, half).load_state_dict(getattr(trained, half).state_dict())
+            present = {name for truth in self.truths.values() for name in truth.categories}
+            if unknown := sorted(present - set(trained.config.categories)):
+                warnings.warn(
+                    f"perception was not trained on {', '.join(unknown)}, so it cannot name them",
+                    stacklevel=2,
+                )
+        warm_start(self.name, self.model, tokenizer, start)
 
     def _open_samples(self) -> None:
         self.trajectories = read_trajectories(self.data, self.recipe.train_split, self.library)
@@ -168,9 +183,13 @@ class CachedCaptionerStage(CaptionerStage):
         recipe, perception = self.recipe, self.model.scene_encoder.perception
         train, validation = list(self.truths.values()), list(self.validation_truths.values())
         chosen, checked = spread(len(train), self.settings.scenes), self.validation_sample(len(validation))
-        self.sightings = open_sightings(self, perception, recipe.train_split, chosen)
+        self.sightings = open_sightings(
+            recipe, self.scenes(recipe.train_split), perception, recipe.train_split, chosen
+        )
         self.scene_truths = [train[index] for index in chosen]
-        self.validation_sightings = open_sightings(self, perception, recipe.validation_split, checked)
+        self.validation_sightings = open_sightings(
+            recipe, self.scenes(recipe.validation_split), perception, recipe.validation_split, checked
+        )
         self.checked_truths = [validation[index] for index in checked]
         self.validation = range(len(checked))
 

@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import DetrConfig, DetrForObjectDetection, DetrImageProcessorPil
+from transformers import DetrConfig, DetrForObjectDetection, DetrImageProcessorPil, PreTrainedConfig
 from transformers.image_transforms import center_to_corners_format, corners_to_center_format
 
-from cabot_training.box_scores import BoxMatches, average_precisions, match_boxes
-from cabot_training.pretrained import copy_weights, read_weights
+from cabot_training.artifacts.alignment import LabelAxis, copy_by_label
+from cabot_training.artifacts.pretrained import read_weights
+from cabot_training.artifacts.warm_start import report_start
+from cabot_training.data.view_bank import augment
 from cabot_training.recipe import Recipe
 from cabot_training.stage import Batch, Stage
-from cabot_training.view_bank import augment
+from cabot_training.stages.box_scores import BoxMatches, average_precisions, match_boxes
 from datasets_etcap.dataset import DetectionRecord, read_detections, read_vocabulary
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.camera import IMAGE_SIZE
@@ -54,7 +56,7 @@ def detector_resnet(folder: Path) -> dict[str, Tensor]:
 
 
 def build_detector(categories: Sequence[str], changes: dict[str, Any], start: str | None) -> nn.Module:
-    """DETR-R50 with these changes to its config, and with `start`'s weights except for the class head."""
+    """DETR-R50 with these changes to its config, and with `start`'s weights. Classes are matched by name."""
     resnet = {"model_type": "resnet"} | (changes.get("backbone_config") or {})
     fields = {"backbone_config": resnet, "id2label": dict(enumerate(categories))}
     fields["label2id"] = {name: index for index, name in enumerate(categories)}
@@ -62,8 +64,17 @@ def build_detector(categories: Sequence[str], changes: dict[str, Any], start: st
     # transformers looks for "stage.1" in names that say "stages.1", and so would freeze the whole ResNet.
     backbone = model.model.backbone.model.requires_grad_(True)
     if start:
-        head = model.class_labels_classifier.state_dict(prefix="class_labels_classifier.")
-        copy_weights(model, detector_weights(start) | head, start)
+        known = PreTrainedConfig.get_config_dict(start)[0].get("id2label", {})
+        axes = [
+            dict.fromkeys(
+                ("class_labels_classifier.weight", "class_labels_classifier.bias"),
+                LabelAxis(0, [*names, None]),
+            )
+            for names in (categories, [known[number] for number in sorted(known, key=int)])
+        ]
+        report_start(
+            "detector", start, copy_by_label(model, axes[0], detector_weights(start), axes[1], start)
+        )
         for module in (backbone.embedder, backbone.encoder.stages[0]):
             module.requires_grad_(False)
     else:

@@ -12,13 +12,14 @@ from safetensors.torch import save
 from torch import Tensor
 from torch.nn import functional
 
-from cabot_training.labels import Facts
-from cabot_training.practice_bank import open_practice_bank
-from cabot_training.pretrained import trained_perception
+from cabot_training.artifacts.pretrained import trained_perception
+from cabot_training.artifacts.warm_start import starting_point, warm_start
+from cabot_training.data.practice_bank import open_practice_bank
+from cabot_training.data.records import spread
+from cabot_training.data.shards import Arrays, Shards, make_shards
+from cabot_training.data.view_bank import FLOWN_VIEWS, VIEWS_PER_SCENE, ViewBank, open_view_bank
 from cabot_training.recipe import Recipe
-from cabot_training.shards import Arrays, Shards, make_shards
-from cabot_training.stage import Batch, Stage, spread
-from cabot_training.view_bank import FLOWN_VIEWS, MAX_OBJECTS, VIEWS_PER_SCENE, open_view_bank, stored_facts
+from cabot_training.stage import Batch, Stage
 from datasets_etcap.assets import CATEGORIES
 from datasets_etcap.digests import short_digest
 from modeling_cabot import CabotPerception
@@ -49,16 +50,19 @@ class JudgeStage(Stage):
             perception_config=perception.config, furniture=furniture
         ).captioner_config
         self.model = CabotJudge(config)
+        warm_start(self.name, self.model, None, starting_point(recipe, self.name))
         chosen = spread(len(self.scenes(recipe.train_split)), self.settings.scenes)
         checked = self.validation_sample(len(self.scenes(recipe.validation_split)))
         self.train_rows = self._look(
             perception,
-            open_view_bank(self, recipe.train_split, chosen, flown=True)
+            open_view_bank(recipe, self.scenes(recipe.train_split), recipe.train_split, chosen, flown=True)
             + open_practice_bank(recipe, "judging", min(len(chosen), recipe.practice.scenes)),
         )
         self.validation_rows = self._look(
             perception,
-            open_view_bank(self, recipe.validation_split, checked, flown=True)
+            open_view_bank(
+                recipe, self.scenes(recipe.validation_split), recipe.validation_split, checked, flown=True
+            )
             + open_practice_bank(recipe, "validation", len(checked)),
         )
         self.validation = range(len(self.validation_rows))
@@ -104,19 +108,17 @@ class JudgeStage(Stage):
 
     def _judge(self, batch: Batch) -> tuple[Judgement, Tensor, Tensor, Tensor, Tensor]:
         """The verdict; which slots are filled, and which are real; the true relations, and which count."""
-        config = self.model.config
+        config, slots = self.model.config, batch["boxes"].shape[2]
         sightings = split_sightings(batch["sightings"], config.perception_config)
         with torch.autocast(sightings.scores.device.type, enabled=False):
             objects = merge_sightings(sightings, batch["view_mask"], config.max_objects)
             overlaps, owners = box_overlap(sightings.boxes[:, :, :, None], batch["boxes"][:, :, None]).max(-1)
-            ballots = functional.one_hot(
-                owners.masked_fill(overlaps < _SAME_BOX, MAX_OBJECTS), MAX_OBJECTS + 1
-            )
+            ballots = functional.one_hot(owners.masked_fill(overlaps < _SAME_BOX, slots), slots + 1)
             votes = torch.einsum("botk,btkg->bog", objects.members, ballots * sightings.scores[..., None])
         owner = votes.argmax(-1)
         is_repeat = (owner[:, :, None] == owner[:, None]).tril(-1).any(-1)
-        present = objects.mask & (owner < MAX_OBJECTS) & ~is_repeat
-        owner = owner.clamp(max=MAX_OBJECTS - 1)
+        present = objects.mask & (owner < slots) & ~is_repeat
+        owner = owner.clamp(max=slots - 1)
         rows = torch.arange(len(owner), device=owner.device)[:, None, None]
         relations = batch["relations"][rows, owner[:, :, None], functional.pad(owner + 1, (1, 0))[:, None]]
         judged = present[:, :, None] & functional.pad(present, (1, 0), value=True)[:, None]
@@ -136,8 +138,8 @@ class JudgeStage(Stage):
         key = short_digest(
             [f"{path.parent.name}/{path.name}" for path in paths], perception.config.to_dict(), weights
         )
-        bank = Shards(paths)
-        look = partial(_sightings, perception.to(memory_format=torch.channels_last), bank, stored_facts(bank))
+        bank = ViewBank(paths)
+        look = partial(_sightings, perception.to(memory_format=torch.channels_last), bank)
         folder = Path(self.recipe.cache) / f"judged-{key}"
         return Shards(
             make_shards(folder, range(len(bank)), _SCENES_PER_SHARD, look, "looking", self.recipe.workers)
@@ -145,16 +147,14 @@ class JudgeStage(Stage):
 
 
 @torch.no_grad()
-def _sightings(
-    perception: CabotPerception, bank: Shards, facts: list[Facts], indices: Sequence[int]
-) -> Arrays:
+def _sightings(perception: CabotPerception, bank: ViewBank, indices: Sequence[int]) -> Arrays:
     seen = [
         perception(normalise_pictures(np.array(bank[index]["pictures"]))).half().numpy() for index in indices
     ]
-    relations = np.zeros((len(indices), MAX_OBJECTS, 1 + MAX_OBJECTS, len(PREDICATES)), bool)
+    relations = np.zeros((len(indices), bank.slots, 1 + bank.slots, len(PREDICATES)), bool)
     for row, index in enumerate(indices):
-        for subject, predicate, target in facts[index]["relations"]:
-            if predicate in PREDICATES and max(subject, target) < MAX_OBJECTS:
+        for subject, predicate, target in bank.facts[index]["relations"]:
+            if predicate in PREDICATES:
                 relations[row, subject, 1 + target, PREDICATES.index(predicate)] = True
     boxes = np.stack([bank[index]["boxes"] for index in indices])
     return {"sightings": np.stack(seen), "boxes": boxes, "relations": relations}

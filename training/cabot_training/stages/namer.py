@@ -10,11 +10,12 @@ import torch
 from torch.nn import functional
 from tqdm import tqdm
 
-from cabot_training.practice_bank import open_practice_bank
+from cabot_training.artifacts.warm_start import starting_point, warm_start
+from cabot_training.data.practice_bank import open_practice_bank
+from cabot_training.data.shards import Arrays, Shards, make_shards
+from cabot_training.data.view_bank import ViewBank
 from cabot_training.recipe import Recipe
-from cabot_training.shards import Arrays, Shards, make_shards
 from cabot_training.stage import Batch, Stage
-from cabot_training.view_bank import stored_facts
 from datasets_etcap.annotation import vocabulary
 from datasets_etcap.digests import short_digest
 from datasets_etcap.errors import InputError
@@ -46,9 +47,11 @@ class NamerStage(Stage):
         self.validation_features, self.validation_categories = self._encode(config, checked)
         self.validation = range(len(self.validation_features))
 
-        config.categories = sorted(set(categories))
+        start = starting_point(recipe, self.name)
+        config.categories = sorted({*categories, *(start.model.config.categories if start else ())})
         self.labels = torch.tensor([config.categories.index(name) for name in categories])
         self.model = CabotNamer(config)
+        warm_start(self.name, self.model, None, start)
         words = tqdm([word for own in config.names.values() for word in own], "embedding names", leave=False)
         self.model.name_embeddings.weight.data = torch.stack([self.model.embed_word(word) for word in words])
 
@@ -77,13 +80,13 @@ class NamerStage(Stage):
 
     def _encode(self, config: CabotNamerConfig, paths: list[Path]) -> tuple[torch.Tensor, list[str]]:
         """The features of every object that shows, and its category."""
-        bank = Shards(paths)
+        bank = ViewBank(paths)
         key = short_digest(paths[0].parent.name, len(bank), config.feature_model, config.feature_crop_size)
         folder, encode = Path(self.recipe.cache) / f"features-{key}", partial(_features, config, bank)
         rows = Shards(
             make_shards(folder, range(len(bank)), 50, encode, "encoding crops", self.recipe.workers)
         )
-        arrays, facts = rows.stack(range(len(rows))), stored_facts(bank)
+        arrays, facts = rows.stack(range(len(rows))), bank.facts
         categories = [facts[scene]["objects"][slot]["category"] for scene, slot in arrays["objects"]]
         return torch.from_numpy(arrays["features"]).float(), categories
 

@@ -1,6 +1,8 @@
 """Training the navigator: by imitating the dataset's trajectories, or on its own flights (DAgger)."""
 
+import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
@@ -11,19 +13,20 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 from transformers import BertTokenizer
 
-from cabot_training.flights import UnsteadyTeacher, random_tasks
-from cabot_training.pretrained import copy_weights, load_resnet
-from cabot_training.recipe import Recipe, StageName
-from cabot_training.shards import Arrays, Shards, make_shards
-from cabot_training.stage import Batch, Stage, scene_of
+from cabot_training.artifacts.pretrained import copy_weights, load_backbone
+from cabot_training.artifacts.warm_start import starting_point, warm_start
+from cabot_training.data.flights import UnsteadyTeacher, random_tasks
+from cabot_training.data.records import scene_of
+from cabot_training.data.shards import Arrays, Shards, make_shards
+from cabot_training.recipe import Recipe
+from cabot_training.stage import Batch, Stage
 from datasets_etcap.dataset import read_scenes, read_trajectories
 from datasets_etcap.simulator.camera import IMAGE_SIZE
-from datasets_etcap.simulator.world import MAX_VIEWS
+from datasets_etcap.simulator.episode import Task
 from etcap_metrics import navigation_scores
-from explore_and_tell.agents.cabot import CabotNavigator as NavigatorAgent
-from explore_and_tell.episode import Task
+from explore_and_tell.agents.cabot import CabotNavigatorAgent
+from explore_and_tell.agents.teacher import Teacher
 from explore_and_tell.runner import run_episodes
-from explore_and_tell.teacher import Teacher
 from modeling_cabot import CabotNavigator, CabotProcessor
 from modeling_cabot.processing_cabot import normalise_pictures
 
@@ -35,14 +38,16 @@ _LOST_SHARE = 0.15
 class NavigatorStage(Stage):
     """A sample is one of the dataset's trajectories. It validates by flying, if the dataset has scenes."""
 
-    name: ClassVar[StageName] = "navigator"
+    name: ClassVar[str] = "navigator"
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
         self.model = CabotNavigator(recipe.model_config().navigator_config)
         self.processor = CabotProcessor(BertTokenizer())
-        if self.settings.pretrained:
-            load_resnet(self.model.grid_encoder.backbone, self.settings.pretrained)
+        start = starting_point(recipe, self.name)
+        warm_start(self.name, self.model, None, start)
+        if self.settings.pretrained and not start:
+            load_backbone(self.model.grid_encoder.backbone, self.settings.pretrained)
         self.trajectories = read_trajectories(self.data, recipe.train_split, self.library)
         self.validation_scenes = read_scenes(self.data, recipe.validation_split, self.library)
         self.validation_trajectories = read_trajectories(self.data, recipe.validation_split, self.library)
@@ -50,6 +55,15 @@ class NavigatorStage(Stage):
         for index, record in enumerate(self.validation_scenes):
             self.starts += [(index, trajectory) for trajectory in record.trajectories]
             can_fly &= record.scene_json is not None
+        training = (
+            read_scenes(self.data, recipe.train_split, self.library) if self.name == "navigator" else ()
+        )
+        longest = max((len(path.poses) for record in training for path in record.trajectories), default=0)
+        if longest > (most := self.model.config.max_views):
+            warnings.warn(
+                f"trajectories of up to {longest} views are cut to model.navigator.max_views={most}",
+                stacklevel=2,
+            )
         self.objective = "ne_l" if can_fly else "loss"
         self.validation = self.validation_sample(len(self.starts))
 
@@ -73,8 +87,11 @@ class NavigatorStage(Stage):
         starts = [
             (self.validation_scenes[self.starts[index][0]], self.starts[index][1].poses) for index in indices
         ]
-        tasks = [Task(scene_of(record), poses[0]) for record, poses in starts]
-        episodes = run_episodes(tasks, NavigatorAgent(self.model, self.processor))
+        tasks = [
+            Task(scene_of(record), poses[0], max_views=self.model.config.max_views)
+            for record, poses in starts
+        ]
+        episodes = run_episodes(tasks, CabotNavigatorAgent(self.model, self.processor))
         return [
             {
                 "positions": episode.poses,
@@ -93,11 +110,10 @@ class NavigatorStage(Stage):
         return navigation_scores(results, metrics="ne,ss").scores | {"views": views}
 
     def _batch(self, records: Sequence[Any]) -> Batch:
-        # An imported trajectory may be longer than an episode may be.
-        views = self.processor(images=[record.images[:MAX_VIEWS] for record in records])
-        labels = pad_sequence(
-            [torch.tensor(record.actions[:MAX_VIEWS]) for record in records], batch_first=True
-        )
+        # An imported trajectory may be longer than the navigator reads, which `__init__` has warned of.
+        most = self.model.config.max_views
+        views = self.processor(images=[record.images[:most] for record in records])
+        labels = pad_sequence([torch.tensor(record.actions[:most]) for record in records], batch_first=True)
         return {**views, "labels": labels.float()}
 
 
@@ -105,14 +121,14 @@ class OnPolicyStage(NavigatorStage):
     """A sample is a flight of any round so far, labelled by the teacher.
 
     The teacher flies the first round, and the navigator itself the later ones, so that it learns to mend its
-    own mistakes. It starts from the `navigator` stage, if the run has one.
+    own mistakes. It starts from the `navigator` stage, if the run has one and `pretrained` names no other.
     """
 
     name = "on_policy"
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
-        if imitator := recipe.trained("navigator"):
+        if (imitator := recipe.trained("navigator")) and not starting_point(recipe, self.name):
             copy_weights(self.model, CabotNavigator.from_pretrained(imitator).state_dict(), imitator)
         self.records = self.scenes(recipe.train_split)
         self.scenes_per_round = self.settings.scenes or len(self.records)
@@ -141,15 +157,17 @@ class OnPolicyStage(NavigatorStage):
         rng = np.random.default_rng([self.recipe.seed, number, *indices])
         scenes = [scene_of(self.records[index]) for index in indices]
         tasks = [
-            task for scene in scenes for task in random_tasks(scene, rng, _FLIGHTS_PER_SCENE, _LOST_SHARE)
+            replace(task, max_views=self.model.config.max_views)
+            for scene in scenes
+            for task in random_tasks(scene, rng, _FLIGHTS_PER_SCENE, _LOST_SHARE)
         ]
         # Twice the navigator's own resolution shrinks to nearly what a full picture does, and is far cheaper.
         side = self.model.config.image_size
         size = min(2 * side, IMAGE_SIZE)
-        student = NavigatorAgent(self.model, CabotProcessor(self.processor.tokenizer, size))
+        student = CabotNavigatorAgent(self.model, CabotProcessor(self.processor.tokenizer, size))
         episodes = run_episodes(tasks, student if number else UnsteadyTeacher(rng, blunders=0.1), size=size)
 
-        shape = (len(tasks), MAX_VIEWS)
+        shape = (len(tasks), self.model.config.max_views)
         pictures, view_mask = np.zeros((*shape, side, side, 3), np.uint8), np.zeros(shape, bool)
         actions, labels = np.zeros((2, *shape, 5), np.float32)
         for row, (task, episode) in enumerate(zip(tasks, episodes, strict=True)):

@@ -1,6 +1,6 @@
 """The compact captioner's pre-training: the finder, and the crop encoder."""
 
-import sys
+import warnings
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from cabot_training.box_scores import BoxMatches, average_precisions, match_boxes
-from cabot_training.labels import Facts, label_names, object_attributes
-from cabot_training.practice_bank import open_practice_bank
+from cabot_training.artifacts.warm_start import starting_point, warm_start
+from cabot_training.data.labels import Facts, label_names, object_attributes
+from cabot_training.data.practice_bank import open_practice_bank
+from cabot_training.data.records import facts_of, spread
+from cabot_training.data.view_bank import VIEWS_PER_SCENE, ViewBank, augment, open_view_bank
 from cabot_training.recipe import Recipe
-from cabot_training.shards import Shards
-from cabot_training.stage import Batch, Stage, facts_of, spread
-from cabot_training.view_bank import MAX_OBJECTS, VIEWS_PER_SCENE, augment, open_view_bank, stored_facts
-from cabot_training.warm_start import warm_start
+from cabot_training.stage import Batch, Stage
+from cabot_training.stages.box_scores import BoxMatches, average_precisions, match_boxes
 from modeling_cabot import CabotPerception, CabotPerceptionConfig
 from modeling_cabot.boxes import box_overlap, box_sizes
 from modeling_cabot.crop_encoder import cut_crops
@@ -29,11 +29,17 @@ _EMPTY_SHARE = 0.4
 _BOX_JITTER = 0.06
 
 
-def perception_config(recipe: Recipe, facts: Sequence[Facts]) -> CabotPerceptionConfig:
+def perception_config(
+    recipe: Recipe, facts: Sequence[Facts], known: CabotPerceptionConfig | None = None
+) -> CabotPerceptionConfig:
+    """With the labels of these scenes, and all that are `known` already."""
     changes = recipe.model.get("captioner", {}).get("perception_config", {})
-    return CabotPerceptionConfig(
-        **changes | label_names(facts, recipe.model_config().captioner_config.refers)
-    )
+    labels = label_names(facts, recipe.model_config().captioner_config.refers)
+    if known is not None:
+        labels = {
+            kind: list(dict.fromkeys([*getattr(known, kind), *names])) for kind, names in labels.items()
+        }
+    return CabotPerceptionConfig(**changes | labels)
 
 
 class _PerceptionStage(Stage):
@@ -44,20 +50,29 @@ class _PerceptionStage(Stage):
         train, validation = self.scenes(recipe.train_split), self.scenes(recipe.validation_split)
         facts = [facts_of(record) for record in train]
         chosen, checked = spread(len(train), self.settings.scenes), self.validation_sample(len(validation))
-        if self.settings.pretrained:  # a wrong folder is refused before the minutes that rendering takes
-            warm_start(CabotPerception(perception_config(recipe, facts)), self.name, self.settings.pretrained)
         practice = open_practice_bank(recipe, "training", recipe.practice.scenes)
-        self.bank = Shards(open_view_bank(self, recipe.train_split, chosen) + practice)
-        self.facts = stored_facts(self.bank)
-        config = perception_config(recipe, facts + self.facts[len(chosen) :])
+        self.bank = ViewBank(
+            open_view_bank(recipe, self.scenes(recipe.train_split), recipe.train_split, chosen) + practice
+        )
+        self.facts = self.bank.facts
+        start = starting_point(recipe, self.name)
+        config = perception_config(recipe, facts + self.facts[len(chosen) :], start and start.model.config)
         self.model = CabotPerception(config).requires_grad_(False)
         getattr(self.model, self.name).requires_grad_(True)
-        if self.settings.pretrained:
-            print(warm_start(self.model, self.name, self.settings.pretrained), file=sys.stderr)
+        warm_start(self.name, self.model, None, start)
+        if self.bank.slots > config.sightings_per_view:
+            warnings.warn(
+                f"a scene has {self.bank.slots} objects, and the finder proposes only {config.sightings_per_view} in "
+                "a view; raise model.captioner.perception_config.sightings_per_view",
+                stacklevel=2,
+            )
 
         meshes = open_practice_bank(recipe, "validation", len(checked))
-        self.validation_bank = Shards(open_view_bank(self, recipe.validation_split, checked) + meshes)
-        self.validation_facts = stored_facts(self.validation_bank)
+        self.validation_bank = ViewBank(
+            open_view_bank(recipe, self.scenes(recipe.validation_split), recipe.validation_split, checked)
+            + meshes
+        )
+        self.validation_facts = self.validation_bank.facts
         self.validation = range(len(self.validation_bank))
         self._dataset_samples = len(checked)
 
@@ -154,7 +169,7 @@ class CropEncoderStage(_PerceptionStage):
                 colours,
                 attributes,
                 scenes,
-                slots.masked_fill(slots == MAX_OBJECTS, IGNORED),
+                slots.masked_fill(slots == self.bank.slots, IGNORED),
             ),
         }
 
@@ -206,12 +221,12 @@ class CropEncoderStage(_PerceptionStage):
     def _labels(self, facts: Facts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         config = self.model.config
         categories, colours = (
-            np.full(MAX_OBJECTS + 1, len(config.categories)),
-            np.full(MAX_OBJECTS + 1, IGNORED),
+            np.full(self.bank.slots + 1, len(config.categories)),
+            np.full(self.bank.slots + 1, IGNORED),
         )
-        attributes, names = np.zeros((MAX_OBJECTS + 1, len(config.attributes)), bool), config.attributes
+        attributes, names = np.zeros((self.bank.slots + 1, len(config.attributes)), bool), config.attributes
         for slot, item, own in zip(
-            range(MAX_OBJECTS), facts["objects"], object_attributes(facts), strict=False
+            range(len(facts["objects"])), facts["objects"], object_attributes(facts), strict=True
         ):
             categories[slot] = config.categories.index(item["category"])
             colours[slot] = config.colours.index(item["colour"])

@@ -8,11 +8,13 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from cabot_training.exercises import exercise, referents_of
-from cabot_training.labels import Facts, feature_of
+from cabot_training.artifacts.warm_start import starting_point, warm_start
+from cabot_training.data.exercises import exercise, referents_of
+from cabot_training.data.labels import Facts, feature_of
+from cabot_training.data.records import facts_of, spread
+from cabot_training.data.words import referring_tokenizer
 from cabot_training.recipe import Recipe
-from cabot_training.stage import Batch, Stage, facts_of, spread
-from cabot_training.words import referring_tokenizer
+from cabot_training.stage import Batch, Stage
 from datasets_etcap.annotation import vocabulary
 from datasets_etcap.dataset import read_vocabulary
 from etcap_metrics import SmallCorpusWarning, caption_scores, grounding_scores
@@ -42,7 +44,10 @@ class WriterStage(Stage):
         categories = vocabulary(read_vocabulary(self.data)["categories"])["categories"]
         nouns = {name: entry["names"] for name, entry in categories.items()}
         self.most_objects = recipe.model_config().captioner_config.max_objects
-        own_words = self._own_words()
+        start, own_words = starting_point(recipe, self.name), self._own_words()
+        if start:
+            nouns = start.model.config.nouns | nouns
+            own_words = sorted({*own_words, *start.model.config.writer_words})
         name_words = sorted(_name_words(nouns, self.facts) - set(own_words))
         config = recipe.model_config(
             nouns=nouns,
@@ -53,6 +58,7 @@ class WriterStage(Stage):
         ).captioner_config
         self.model = CabotWriter(config)
         self.processor = CabotProcessor(referring_tokenizer(config))
+        warm_start(self.name, self.model, self.processor.tokenizer, start)
 
     def __len__(self) -> int:
         return len(self.facts)

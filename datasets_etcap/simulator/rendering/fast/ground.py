@@ -28,7 +28,7 @@ from datasets_etcap.simulator.rendering.fast.lanes import (
 from datasets_etcap.simulator.rendering.fast.lights import MARGIN, Lights, incoming, map_place, shadow_map
 from datasets_etcap.simulator.rendering.fast.materials import bilinear_colour, pack, to_srgb
 from datasets_etcap.simulator.rendering.fast.vectors import Triple, add_scaled, blend, clamp, mix, row, scale
-from datasets_etcap.simulator.rendering.studio import EXPOSURE, FLOOR_ALBEDO, lamp_width
+from datasets_etcap.simulator.rendering.studio import EXPOSURE, lamp_width
 from datasets_etcap.simulator.scene import AMBIENT, Scene
 
 _SIZE = 512
@@ -54,12 +54,15 @@ def bake_ground(scene: Scene, lights: Lights) -> Ground:
         target = shadow_map(shadows, lights.layouts[index])
         _soften(nearness, _floor_plane(lights.matrices[index], scene.floor_height), float(spread), target)
     ground = Ground(
-        np.empty((_SIZE, _SIZE), np.int32), FLOOR_ALBEDO, AMBIENT * EXPOSURE, np.empty((1, 3), np.float32)
+        np.empty((_SIZE, _SIZE), np.int32),
+        float(scene.shell.floor_albedo),
+        AMBIENT * EXPOSURE,
+        np.empty((1, 3), np.float32),
     )
     _bake(ground, lights, shadows, float(scene.floor_height))
     towards = lights.positions - np.array([0, 0, scene.floor_height], np.float32)
     irradiance = np.maximum(towards[:, 2], 0) / (np.linalg.norm(towards, axis=1) ** 3 + 1e-9)
-    ground.bounce[0] = FLOOR_ALBEDO * (irradiance @ lights.powers + ground.sky)
+    ground.bounce[0] = ground.albedo * (irradiance @ lights.powers + ground.sky)
     return ground
 
 

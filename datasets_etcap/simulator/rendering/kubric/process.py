@@ -29,7 +29,7 @@ def kubric_python() -> Path:
     )
 
 
-class Worker:
+class BlenderProcess:
     """Starts Blender on the first request, and again after a failure or an interruption."""
 
     def __init__(self, python: Path) -> None:
@@ -75,14 +75,14 @@ class Worker:
         return (errors or lines)[-1].strip()[:300]
 
 
-def shared_worker() -> Worker:
+def shared_worker() -> BlenderProcess:
     """One worker serves all of this process's renderers, since Blender takes seconds to start."""
     return _worker(kubric_python(), os.getpid())
 
 
 @cache
-def _worker(python: Path, process_id: int) -> Worker:
-    worker = Worker(python)
+def _worker(python: Path, process_id: int) -> BlenderProcess:
+    worker = BlenderProcess(python)
     # A forked child inherits this handler, and must leave its parent's worker alone.
     atexit.register(lambda: worker.stop() if os.getpid() == process_id else None)
     return worker

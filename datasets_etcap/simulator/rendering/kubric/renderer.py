@@ -13,7 +13,7 @@ from tqdm import tqdm
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.camera import FOCAL_LENGTH, IMAGE_SIZE, NEAR_PLANE, SENSOR_WIDTH
 from datasets_etcap.simulator.rendering.kubric.process import kubric_python, shared_worker
-from datasets_etcap.simulator.rendering.studio import EXPOSURE, FLOOR_ALBEDO, SUN, lamp_width
+from datasets_etcap.simulator.rendering.studio import EXPOSURE, SUN, lamp_width
 from datasets_etcap.simulator.rendering.views import Poses, Views, check_cameras
 from datasets_etcap.simulator.scene import AMBIENT, Scene
 
@@ -75,7 +75,7 @@ def _announce(device: str) -> None:
 
 
 def _scene_arrays(scene: Scene) -> dict[str, Any]:
-    """What the worker's `Stage` reads: each object's arrays, and the rest as JSON under "setting"."""
+    """What the worker's `BlenderStudio` reads: each object's arrays, and the rest as JSON under "setting"."""
     arrays: dict[str, Any] = {}
     meshes = []
     for index, item in enumerate(scene.objects):
@@ -101,7 +101,7 @@ def _scene_arrays(scene: Scene) -> dict[str, Any]:
             "sensor_width": SENSOR_WIDTH,
             "min_render_distance": NEAR_PLANE,
         },
-        "floor": {"height": scene.floor_height, "albedo": FLOOR_ALBEDO},
+        "floor": {"height": scene.floor_height, "albedo": scene.shell.floor_albedo},
         "ambient": AMBIENT,
         "exposure": EXPOSURE,
     }

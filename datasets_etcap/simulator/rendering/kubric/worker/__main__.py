@@ -19,9 +19,9 @@ def import_stage() -> Any:
     tensorflow: Any = types.ModuleType("tensorflow")
     tensorflow.io = types.SimpleNamespace(gfile=types.SimpleNamespace(GFile=open))
     sys.modules["tensorflow"] = tensorflow
-    from stage import Stage
+    from stage import BlenderStudio
 
-    return Stage
+    return BlenderStudio
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ _FLOOR_REACH = 1000.0  # metres: it ends within a pixel or two of the horizon
 _ARRAYS = ("vertices", "normals", "uv", "faces", "face_surfaces")
 
 
-class Stage:
+class BlenderStudio:
     def __init__(self, path: str) -> None:
         with np.load(path) as stored:
             arrays = dict(stored)

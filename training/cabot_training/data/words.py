@@ -13,8 +13,8 @@ from modeling_cabot.phrasing import KINDS
 _SPECIAL = {"pad_token": "[PAD]", "unk_token": "[UNK]", "cls_token": "[CLS]", "sep_token": "[SEP]"}
 
 
-def word_tokenizer(paragraphs: Iterable[str], limit: int = 8000) -> BertTokenizer:
-    """BERT's tokenizer on a vocabulary of whole words: the commonest of these paragraphs."""
+def word_tokenizer(paragraphs: Iterable[str], limit: int = 8000, known: Iterable[str] = ()) -> BertTokenizer:
+    """BERT's tokenizer on a vocabulary of whole words: the commonest of these paragraphs, and `known` ones."""
     empty = BertTokenizer()
     backend = empty.backend_tokenizer
     chunks = Counter(chunk for paragraph in paragraphs for chunk in paragraph.split())
@@ -23,7 +23,7 @@ def word_tokenizer(paragraphs: Iterable[str], limit: int = 8000) -> BertTokenize
         for word, _ in backend.pre_tokenizer.pre_tokenize_str(backend.normalizer.normalize_str(chunk)):
             counts[word] += count
     vocabulary = empty.get_vocab()
-    words = sorted(word for word, _ in counts.most_common(limit))
+    words = sorted({*(word for word, _ in counts.most_common(limit)), *known} - set(vocabulary))
     return BertTokenizer(
         vocab=vocabulary | {word: index for index, word in enumerate(words, len(vocabulary))}
     )

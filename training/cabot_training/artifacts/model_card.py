@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from huggingface_hub import ModelCardData
 
-from cabot_training.recipe import STAGE_NAMES, Recipe
+from cabot_training.recipe import REGISTERED_STAGES, STAGE_NAMES, Recipe
 from datasets_etcap.assets import AssetLibrary
 from datasets_etcap.dataset import read_manifest
 from datasets_etcap.markdown_text import as_text
@@ -91,7 +91,9 @@ def model_card(recipe: Recipe, model: CabotModel) -> str:
     if namer is None:
         unused.add("namer")
     trained = {
-        name: folder for name in STAGE_NAMES if name not in unused and (folder := recipe.trained(name))
+        name: folder
+        for name in [*STAGE_NAMES, *REGISTERED_STAGES]
+        if name not in unused and (folder := recipe.trained(name))
     }
     return _CARD.format(
         metadata=metadata.to_yaml(),

@@ -1,6 +1,5 @@
 """Rendered views of practice scenes. Their rows are those of a view bank: a flight, and then a close-up."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from cabot_training.degradations import degraded, picture_of_nothing, with_other_floor
-from cabot_training.flights import UnsteadyTeacher, random_tasks
-from cabot_training.labels import Facts
-from cabot_training.practice_scenes import PracticeScenes
+from cabot_training.data.degradations import degraded, picture_of_nothing, with_other_floor
+from cabot_training.data.flights import UnsteadyTeacher, random_tasks
+from cabot_training.data.labels import Facts
+from cabot_training.data.practice_scenes import PracticeScenes
+from cabot_training.data.shards import Arrays, make_shards
+from cabot_training.data.view_bank import FLOWN_VIEWS, VIEWS_PER_SCENE, as_shard, flown_poses, object_boxes
 from cabot_training.recipe import Recipe
-from cabot_training.shards import Arrays, make_shards
-from cabot_training.view_bank import FLOWN_VIEWS, VIEWS_PER_SCENE, flown_poses, object_boxes
 from datasets_etcap.annotation import scene_facts
 from datasets_etcap.assets import CATEGORIES
 from datasets_etcap.digests import short_digest
@@ -57,11 +56,10 @@ def open_practice_bank(recipe: Recipe, purpose: str, count: int) -> list[Path]:
 
 
 def _render(scenes: PracticeScenes, seed: list[int], numbers: Sequence[int]) -> Arrays:
-    rows = [_row(scenes, np.random.default_rng([*seed, number])) for number in numbers]
-    return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
+    return as_shard([_row(scenes, np.random.default_rng([*seed, number])) for number in numbers])
 
 
-def _row(scenes: PracticeScenes, rng: np.random.Generator) -> Arrays:
+def _row(scenes: PracticeScenes, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, Facts]:
     scene = scenes.scene(rng, int(rng.choice([4, 5, 6, 6] if scenes.varied else [3, 4, 4, 5])))
     has_base = not scenes.varied or rng.random() >= _WITHOUT_BASE
     (flight,) = run_episodes(random_tasks(scene, rng, 1), UnsteadyTeacher(rng), size=32)
@@ -74,7 +72,7 @@ def _row(scenes: PracticeScenes, rng: np.random.Generator) -> Arrays:
         item["category"] = item["category"] if item["category"] in CATEGORIES else UNKNOWN
 
     views = open_renderer(scene).render(poses)
-    boxes = np.roll(object_boxes(views, len(scene.objects)), 0 if has_base else 1, axis=1)
+    boxes = np.pad(object_boxes(views, len(scene.objects)), ((0, 0), (0 if has_base else 1, 0), (0, 0)))
     pictures = views.rgb
     if scenes.varied:
         floor_seed, other_floor = rng.integers(2**32), rng.random() < _OTHER_FLOOR
@@ -86,7 +84,7 @@ def _row(scenes: PracticeScenes, rng: np.random.Generator) -> Arrays:
                 pictures[view], boxes[view] = picture_of_nothing(len(segmentation), rng), 0
             if rng.random() < _DEGRADED:
                 pictures[view] = degraded(pictures[view], rng)
-    return {"pictures": pictures, "boxes": boxes, "facts": np.array(json.dumps(facts))}
+    return pictures, boxes, facts
 
 
 def _on_bare_floor(scene: Scene, facts: Facts) -> tuple[Scene, Facts]:

@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import Image
 
-from cabot_training.variations import random_colour, random_pattern
+from cabot_training.data.variations import random_colour, random_pattern
 
 
 def with_other_floor(picture: np.ndarray, is_floor: np.ndarray, rng: np.random.Generator) -> np.ndarray:

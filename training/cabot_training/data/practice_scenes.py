@@ -12,7 +12,7 @@ import trimesh
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
-from cabot_training.variations import VariedAsset, varied_lights
+from cabot_training.data.variations import VariedAsset, varied_lights
 from datasets_etcap.assets import CATEGORIES, NOVEL_CATEGORIES, Asset, AssetLibrary
 from datasets_etcap.assets.source import BuiltinSource, Source
 from datasets_etcap.errors import InputError

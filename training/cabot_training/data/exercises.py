@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cabot_training.labels import Facts, feature_of
+from cabot_training.data.labels import Facts, feature_of
 from datasets_etcap.annotation.paragraphs import Thing, write_paragraph
 from datasets_etcap.annotation.writers import WRITERS
 from datasets_etcap.assets import Appearance

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from cabot_training.checkpoints import save_model
-from cabot_training.model_card import model_card
-from cabot_training.pretrained import copy_weights, read_weights, trained_perception
+from cabot_training.artifacts.checkpoints import save_model
+from cabot_training.artifacts.model_card import model_card
+from cabot_training.artifacts.pretrained import copy_weights, read_weights, trained_perception
 from cabot_training.recipe import Recipe
 from datasets_etcap.files import write_text
 from modeling_cabot import (

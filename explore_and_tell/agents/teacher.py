@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from datasets_etcap.simulator.episode import Episode
+from datasets_etcap.simulator.flight import Flight
 from datasets_etcap.simulator.scene import Scene
 from datasets_etcap.simulator.world import CELL_SIZE, MAX_MOVE, STOP, Action, Pose, action_between, look_at
 from explore_and_tell.agents.interfaces import PrivilegedNavigator
-from explore_and_tell.episode import Episode
-from explore_and_tell.flight import Flight
 
 SEARCH = Action(0.0, 0.0, 0.0, 50.0, 0.0)
 _IN_VIEW = 0.002  # of the picture
@@ -43,7 +43,10 @@ class Teacher(PrivilegedNavigator):
         in_view = [sum(areas) >= _IN_VIEW * episode.size**2 for areas in episode.areas[: view + 1]]
         if not any(in_view):
             return SEARCH
-        pose = episode.poses[view]
+        pose, (x, y, _) = episode.poses[view], scene.centre
+        pose = pose._replace(
+            x=pose.x - x, y=pose.y - y
+        )  # actions are relative, so it plans around the origin
         reach_x, reach_y, top = scene.extents
         radius, level = math.hypot(reach_x, reach_y) + self.margin, top + self.height
         astray = math.hypot(math.hypot(pose.x, pose.y) - radius, pose.z - level)

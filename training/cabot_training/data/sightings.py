@@ -9,15 +9,16 @@ import torch
 from accelerate import PartialState
 from safetensors.torch import save
 
-from cabot_training.flights import UnsteadyTeacher, random_tasks
+from cabot_training.data.flights import UnsteadyTeacher, random_tasks
+from cabot_training.data.records import scene_of
+from cabot_training.data.shards import Arrays, Shards, data_fingerprint, make_shards
 from cabot_training.optimizers import has_fast_bf16
-from cabot_training.shards import Arrays, Shards, data_fingerprint, make_shards
-from cabot_training.stage import Stage, scene_of
+from cabot_training.recipe import Recipe
 from datasets_etcap.dataset import SceneRecord
 from datasets_etcap.digests import short_digest
+from datasets_etcap.simulator.episode import Task
+from datasets_etcap.simulator.flight import begin_flights
 from datasets_etcap.simulator.world import MAX_VIEWS
-from explore_and_tell.episode import Task
-from explore_and_tell.flight import begin_flights
 from explore_and_tell.runner import fly
 from modeling_cabot import CabotPerception
 from modeling_cabot.processing_cabot import normalise_pictures
@@ -26,17 +27,22 @@ TEACHER, ORACLE = 0, 1
 _SCENES_PER_SHARD = 100
 
 
-def open_sightings(stage: Stage, perception: CabotPerception, split: str, indices: Sequence[int]) -> Shards:
+def open_sightings(
+    recipe: Recipe,
+    records: Sequence[SceneRecord],
+    perception: CabotPerception,
+    split: str,
+    indices: Sequence[int],
+) -> Shards:
     """A row for each of these scenes: `sightings` (2 flights, views, K, F), and the flights' `lengths`."""
-    recipe = stage.recipe
     weights = save({name: tensor.cpu().contiguous() for name, tensor in perception.state_dict().items()})
     config = perception.config
     looks = (config.sightings_per_view, config.score_threshold, config.crop_size)
-    key = short_digest(data_fingerprint(stage.data), split, list(indices), recipe.seed, looks, weights)
+    key = short_digest(data_fingerprint(Path(recipe.data)), split, list(indices), recipe.seed, looks, weights)
     device = PartialState().device
     look = partial(
         _look,
-        stage.scenes(split),
+        records,
         perception.to(device, memory_format=torch.channels_last).eval(),
         recipe.seed,
     )

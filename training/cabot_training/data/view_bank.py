@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from cabot_training.flights import UnsteadyTeacher, random_tasks
-from cabot_training.labels import Facts
-from cabot_training.shards import Arrays, Shards, data_fingerprint, make_shards
-from cabot_training.stage import Stage, facts_of, scene_of
+from cabot_training.data.flights import UnsteadyTeacher, random_tasks
+from cabot_training.data.labels import Facts
+from cabot_training.data.records import facts_of, scene_of
+from cabot_training.data.shards import Arrays, Shards, data_fingerprint, make_shards
+from cabot_training.recipe import Recipe
 from datasets_etcap.dataset import SceneRecord
 from datasets_etcap.digests import short_digest
 from datasets_etcap.simulator import Pose
@@ -21,21 +22,39 @@ from modeling_cabot.processing_cabot import normalise_pictures
 
 VIEWS_PER_SCENE = 6
 FLOWN_VIEWS = 5
-MAX_OBJECTS = 7
 _LEAST_PIXELS = 10
 _SCENES_PER_SHARD = 100
 
 
-def open_view_bank(stage: Stage, split: str, indices: Sequence[int], flown: bool = False) -> list[Path]:
+class ViewBank(Shards):
+    """Rows of `pictures` and `boxes`, with a slot for each object of the most crowded scene."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        super().__init__(paths)
+        rows = [Shards.__getitem__(self, index) for index in range(len(self))]
+        self.facts: list[Facts] = [json.loads(str(row["facts"])) for row in rows]
+        self.slots = max(row["boxes"].shape[1] for row in rows)
+
+    def __getitem__(self, index: int) -> Arrays:
+        row = super().__getitem__(index)
+        return {"pictures": row["pictures"], "boxes": with_slots(row["boxes"], self.slots)}
+
+
+def open_view_bank(
+    recipe: Recipe, records: Sequence[SceneRecord], split: str, indices: Sequence[int], flown: bool = False
+) -> list[Path]:
     """Shards with one row for each of these scenes: `pictures`, `boxes` (views, objects, 4) and `facts`.
 
     With `flown`, a row begins with FLOWN_VIEWS of a flight, in order: another flight than without.
     """
-    recipe = stage.recipe
     key = short_digest(
-        data_fingerprint(stage.data), split, list(indices), recipe.seed, "flown" if flown else "with facts"
+        data_fingerprint(Path(recipe.data)),
+        split,
+        list(indices),
+        recipe.seed,
+        "flown" if flown else "with facts",
     )
-    render = partial(_render, stage.scenes(split), recipe.seed, flown)
+    render = partial(_render, records, recipe.seed, flown)
     folder = Path(recipe.cache) / f"views-{key}"
     return make_shards(folder, indices, _SCENES_PER_SHARD, render, f"rendering {split}", recipe.workers)
 
@@ -45,17 +64,31 @@ def flown_poses(poses: Sequence[Pose]) -> list[Pose]:
 
 
 def object_boxes(views: Views, count: int) -> np.ndarray:
-    """(views, MAX_OBJECTS, 4), in fractions of the picture; zeros where too little of an object shows."""
+    """(views, count, 4), in fractions of the picture; zeros where too little of an object shows."""
     seen = visible_areas(views.segmentation, count) >= _LEAST_PIXELS
     outlines = visible_boxes(views.segmentation, count) * seen[..., None] / views.rgb.shape[1]
-    boxes = np.zeros((len(outlines), MAX_OBJECTS, 4), np.float32)
-    boxes[:, :count] = outlines[:, :MAX_OBJECTS]
-    return boxes
+    return outlines.astype(np.float32)
+
+
+def with_slots(boxes: np.ndarray, slots: int) -> np.ndarray:
+    """Boxes (views, objects, 4), padded with unseen objects."""
+    return np.pad(boxes, ((0, 0), (0, slots - boxes.shape[1]), (0, 0)))
+
+
+def as_shard(rows: Sequence[tuple[np.ndarray, np.ndarray, Facts]]) -> Arrays:
+    """From each scene's pictures, boxes and facts."""
+    pictures, boxes, facts = zip(*rows, strict=True)
+    slots = max(each.shape[1] for each in boxes)
+    return {
+        "pictures": np.stack(pictures),
+        "boxes": np.stack([with_slots(each, slots) for each in boxes]),
+        "facts": np.array([json.dumps(each) for each in facts]),
+    }
 
 
 def _render(records: Sequence[SceneRecord], seed: int, flown: bool, indices: Sequence[int]) -> Arrays:
-    pictures, boxes = [], np.zeros((len(indices), VIEWS_PER_SCENE, MAX_OBJECTS, 4), np.float32)
-    for row, index in enumerate(indices):
+    rows = []
+    for index in indices:
         record, rng = records[index], np.random.default_rng([seed, index, *[2] * flown])
         scene = scene_of(record)
         # Half of the views are like our navigator's, and half like those of the dataset's trajectories.
@@ -71,14 +104,8 @@ def _render(records: Sequence[SceneRecord], seed: int, flown: bool, indices: Seq
         if flown:
             poses[:FLOWN_VIEWS] = flown_poses(flight.poses)
         views = open_renderer(scene).render(poses)
-        boxes[row] = object_boxes(views, len(scene.objects))
-        pictures.append(views.rgb)
-    facts = [json.dumps(facts_of(records[index])) for index in indices]
-    return {"pictures": np.stack(pictures), "boxes": boxes, "facts": np.array(facts)}
-
-
-def stored_facts(bank: Shards) -> list[Facts]:
-    return [json.loads(str(bank[index]["facts"])) for index in range(len(bank))]
+        rows.append((views.rgb, object_boxes(views, len(scene.objects)), facts_of(record)))
+    return as_shard(rows)
 
 
 def augment(

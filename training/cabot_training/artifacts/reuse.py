@@ -5,7 +5,7 @@ from pathlib import Path
 
 from accelerate import PartialState
 
-from cabot_training.checkpoints import WEIGHTS, check_saved_model, save_model
+from cabot_training.artifacts.checkpoints import WEIGHTS, check_saved_model, save_model
 from cabot_training.recipe import STAGE_NAMES, Recipe
 from datasets_etcap.digests import files_digest
 from datasets_etcap.errors import InputError

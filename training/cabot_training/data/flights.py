@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from datasets_etcap.simulator import Action, Occupancy, Scene, random_start
+from datasets_etcap.simulator.episode import Task
+from datasets_etcap.simulator.flight import Flight
 from explore_and_tell.agents.interfaces import PrivilegedNavigator
-from explore_and_tell.episode import Task
-from explore_and_tell.flight import Flight
-from explore_and_tell.teacher import Teacher
+from explore_and_tell.agents.teacher import Teacher
 
 _WOBBLE = np.array([0.25, 0.25, 0.25, 5.0, 4.0])  # metres and degrees
 

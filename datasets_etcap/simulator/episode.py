@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.scene import Scene
-from datasets_etcap.simulator.world import Action, Pose
+from datasets_etcap.simulator.world import MAX_VIEWS, Action, Pose
 
 FOUND_COVERAGE = 0.02
 
@@ -16,13 +17,22 @@ def finds_objects(last_areas: Iterable[int], size: int) -> bool:
     return sum(last_areas) >= FOUND_COVERAGE * size**2
 
 
+def check_view_budget(views: int, least: int = 1) -> None:
+    if isinstance(views, bool) or not isinstance(views, int | np.integer) or views < least:
+        raise InputError(f"max_views must be a whole number from {least}, not {views!r}")
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
-    """A scene and a start. Only privileged navigators ever see one."""
+    """A scene, a start and a budget of views. Only privileged navigators ever see one."""
 
     scene: Scene
     start: Pose
     oracle_poses: Sequence[Pose] = ()  # the path that the oracle follows, the start included
+    max_views: int = MAX_VIEWS  # the start included
+
+    def __post_init__(self) -> None:
+        check_view_budget(self.max_views)
 
 
 @dataclass(eq=False)

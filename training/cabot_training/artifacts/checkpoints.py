@@ -21,7 +21,7 @@ _START_AGAIN = "give another `output`, or delete that folder to start again"
 
 
 @dataclass
-class Progress:
+class TrainingProgress:
     settings: dict[str, Any]  # whatever must not change if the run is to resume
     step: int = 0
     best: float | None = None
@@ -65,7 +65,7 @@ def check_saved_model(folder: Path) -> None:
 
 
 def save_state(
-    path: Path, model: torch.nn.Module, optimizers: list[torch.optim.Optimizer], progress: Progress
+    path: Path, model: torch.nn.Module, optimizers: list[torch.optim.Optimizer], progress: TrainingProgress
 ) -> None:
     """Weights, optimisers and progress in one file, so that they can never be of different steps."""
     tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
@@ -81,11 +81,11 @@ def save_state(
 
 def load_state(
     path: Path, model: torch.nn.Module, optimizers: list[torch.optim.Optimizer], settings: dict[str, Any]
-) -> Progress:
+) -> TrainingProgress:
     """Resume from `path`, or begin afresh if there is no such file."""
     settings = json.loads(json.dumps(settings))
     if not path.exists():
-        return Progress(settings)
+        return TrainingProgress(settings)
     try:
         with safe_open(path, "pt") as file:
             record = json.loads(file.metadata()["progress"])
@@ -93,7 +93,7 @@ def load_state(
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: not a readable training state ({error}); {_START_AGAIN}") from error
     check_format_version(record.pop("format_version", None), FORMAT_VERSION, str(path))
-    progress = Progress(**record)
+    progress = TrainingProgress(**record)
     for key, before in progress.settings.items():
         if settings.get(key) != before:
             raise InputError(

@@ -1,0 +1,1 @@
+"""What training reads and leaves behind: checkpoints, warm starts and cards."""

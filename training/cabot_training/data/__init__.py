@@ -1,0 +1,1 @@
+"""What the stages learn from: samples, and the caches that keep them."""
