@@ -14,9 +14,10 @@ from pathlib import Path
 
 import numpy as np
 
+from datasets_etcap.assets import AssetLibrary
 from datasets_etcap.simulator import Occupancy, random_scene, random_start
 from explore_and_tell import CabotCaptionerAgent, CabotNavigatorAgent, Task, load_cabot, run_episodes
-from explore_and_tell.resources import DEFAULT_MODEL
+from explore_and_tell.resources import DEFAULT_MODEL, model_folder
 
 
 def warm_seconds(work: Callable[[int], object], repeats: int) -> list[float]:
@@ -34,11 +35,11 @@ def cabot(*arguments: object) -> None:
     )
 
 
-def episode_seconds(folder: Path, episodes: int) -> list[float]:
+def episode_seconds(folder: Path, episodes: int, assets: str) -> list[float]:
     """From a settled scene to its paragraph: lighting, flying and captioning."""
     model, processor = load_cabot(folder)
     navigator, captioner = CabotNavigatorAgent(model, processor), CabotCaptionerAgent(model, processor)
-    scenes = [random_scene(seed) for seed in range(episodes + 1)]
+    scenes = [random_scene(seed, AssetLibrary([assets])) for seed in range(episodes + 1)]
     tasks = [
         Task(scene, random_start(np.random.default_rng(seed), Occupancy(scene)))
         for seed, scene in enumerate(scenes)
@@ -50,7 +51,8 @@ def episode_seconds(folder: Path, episodes: int) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, default=DEFAULT_MODEL)
+    parser.add_argument("--model", type=model_folder, default=DEFAULT_MODEL, help="a folder, or `open`")
+    parser.add_argument("--assets", default="builtin", help="of the timed episodes")
     parser.add_argument("--repeats", type=int, default=3, help="of each command")
     parser.add_argument("--episodes", type=int, default=10)
     args = parser.parse_args()
@@ -62,7 +64,7 @@ def main() -> None:
                 lambda seed: cabot("explore", "--seed", seed, "--model", args.model, "--out", out),
                 args.repeats,
             ),
-            "one episode": episode_seconds(args.model, args.episodes),
+            "one episode": episode_seconds(args.model, args.episodes, args.assets),
         }
     print(f"{'':16}{'median s':>10}{'slowest s':>11}{'runs':>6}")
     for name, seconds in rows.items():

@@ -1,9 +1,10 @@
 """Our counterparts of the paper's Tables 3 to 6, and the controls, as Markdown.
 
-    python benchmarks/tables.py 3 [4 5 6 controls transfer] [--limit 300]
+    python benchmarks/tables.py 3 [4 5 6 controls] [--limit 300] [--model runs/compact/cabot]
 
-An ablation that has no checkpoint under runs/ablations is trained first, on the data that recipes/compact.yaml
-names. A row is evaluated again only if its settings, data or checkpoint have changed.
+The model is by default the `compact` recipe's, as in docs/results.md. An ablation that has no checkpoint under
+runs/ablations is trained first, around that model and on that recipe's data. A row is
+evaluated again only if its settings, data or checkpoint have changed.
 """
 
 import argparse
@@ -19,21 +20,19 @@ from explore_and_tell.evaluation.provenance import provenance
 from explore_and_tell.evaluation.tables import compare_reports
 
 OUT = Path("runs/tables")
-SWEET_HOME = "/usr/share/sweethome3d/furniture"
-GROUNDED = ["object_f1", "small_object_f1", "colour_accuracy", "relation_accuracy"]
 
 # For each table: its columns, and how each row's settings differ from CaBOT's on test_common.
 TABLES: dict[str, tuple[list[str], dict[str, dict[str, Any]]]] = {
     "3": (
         ["bleu4", "rouge_l", "cider", "graph_f1", "object_f1"],
         {
-            "Template, on the shipped detections": {"navigator": "oracle", "captioner": "template"},
+            "Template, on the same detections": {"navigator": "oracle", "captioner": "template"},
             "End view's objects": {"navigator": "oracle", "ablation": "table3_end_view"},
             "All views' objects": {"navigator": "oracle", "ablation": "table3_all_views"},
             "Trajectory tokens": {"navigator": "oracle", "ablation": "table3_trajectory"},
             "Both, no pre-training": {"navigator": "oracle", "ablation": "table3_no_pretraining"},
             "Both": {"navigator": "oracle", "ablation": "table3_full"},
-            "Both, as shipped": {"navigator": "oracle"},
+            "Both, fully trained": {"navigator": "oracle"},
             "One reference against two": {"navigator": "oracle", "captioner": "reference"},
         },
     ),
@@ -45,7 +44,7 @@ TABLES: dict[str, tuple[list[str], dict[str, dict[str, Any]]]] = {
             "Vision history": {"ablation": "table4_vision_history"},
             "Vision and action history": {"ablation": "table4_full"},
             "The same, by imitation alone": {"ablation": "imitation"},
-            "As shipped": {},
+            "Fully trained": {},
             "Oracle (reads the path)": {"navigator": "oracle"},
         },
     ),
@@ -69,7 +68,7 @@ TABLES: dict[str, tuple[list[str], dict[str, dict[str, Any]]]] = {
         },
     ),
     "controls": (
-        ["ne_l", "ss_l", "found_objects", "cider", *GROUNDED[:3]],
+        ["ne_l", "ss_l", "found_objects", "cider", "object_f1", "small_object_f1", "colour_accuracy"],
         {
             "CaBOT": {},
             "Template captioner": {"captioner": "template"},
@@ -78,15 +77,6 @@ TABLES: dict[str, tuple[list[str], dict[str, dict[str, Any]]]] = {
             "Random": {"navigator": "random"},
             "Lost start": {"start": "lost"},
             "Published rules": {"rules": "published"},
-        },
-    ),
-    "transfer": (
-        ["ne_l", "ss_l", *GROUNDED],
-        {
-            # Nothing learns from these. A test split would fill its novel subsets with built-in objects.
-            "Sweet Home 3D meshes": {"meshes": 50, "split": "train", "limit": 100},
-            "Fast renderer": {"limit": 6},
-            "Kubric, the same episodes": {"limit": 6, "renderer": "kubric"},
         },
     ),
 }
@@ -109,17 +99,15 @@ def report_of(settings: Settings, changes: dict[str, Any], workers: int | None) 
     if ablation := changes.pop("ablation", None):
         changes["model"] = checkpoint_of(ablation)
         if not changes["model"].is_dir():
-            run_module("cabot_training", f"ablations/compact/{ablation}")
-    if scenes := changes.pop("meshes", None):
-        changes["data"] = OUT / "meshes"
-        options = ["--scenes", scenes, "--split", changes["split"], "--no-frames", "--assets", SWEET_HOME]
-        run_module("explore_and_tell", "generate", *options, "--out", changes["data"])
+            run_module("cabot_training", f"ablations/compact/{ablation}", f"reuse={settings.model}")
     settings = replace(settings, **changes)
     wanted = json.loads(json.dumps(provenance(settings)))
     reports = [json.loads(path.read_bytes()) for path in OUT.glob("*/report.json")]
     if kept := next((report for report in reports if report["provenance"] == wanted), None):
         return kept
-    name = "-".join([ablation or "shipped", *(Path(str(value)).name for value in changes.values())])
+    name = "-".join(
+        [ablation or settings.model.parent.name, *(Path(str(value)).name for value in changes.values())]
+    )
     return evaluate(settings, OUT / name, workers=workers)
 
 
@@ -127,6 +115,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tables", nargs="+", choices=TABLES)
     parser.add_argument("--limit", type=int, default=300, help="episodes in a row; 300 is one in each scene")
+    parser.add_argument("--model", default="runs/compact/cabot")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--no-training", action="store_true", help="leave out ablations that are not trained")
     args = parser.parse_args()
@@ -135,7 +124,7 @@ def main() -> None:
         rows = {
             label: changes for label, changes in rows.items() if is_trained(changes) or not args.no_training
         }
-        base = Settings("test_common", limit=args.limit)
+        base = Settings("test_common", model=args.model, limit=args.limit)
         reports = {label: report_of(base, changes, args.workers) for label, changes in rows.items()}
         print(f"Table {table}\n\n{compare_reports(reports, columns)}\n", flush=True)
 
