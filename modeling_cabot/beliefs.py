@@ -12,13 +12,12 @@ from .configuration_cabot import FEATURE, FEATURE_COLOUR, UNKNOWN, UNKNOWN_FURNI
 from .merging import MergedObjects, merge_sightings
 from .modeling_judge import CabotJudge, Judgement, furniture_chances
 from .modeling_namer import CabotNamer, Glimpses
-from .modeling_perception import CabotPerception, DetectedObject, Sightings, split_sightings
+from .modeling_perception import CabotPerception, DetectedObject, Sightings, sighting_size, split_sightings
 from .phrasing import countable, indefinite
 from .referents import FLOOR, PREDICATES, Referent
 from .scene_encoders import region_views
 
 _SUPPORTS = ("on", "in")
-_WORTH_NAMING = 0.3  # of being there. Below it no name could be said, so no public model is asked.
 _SURE_OF_A_DETAIL = 0.5
 _MATERIAL_ADJECTIVES = {"wood": "wooden", "paper": "cardboard"}
 
@@ -30,6 +29,12 @@ class Belief(NamedTuple):
     said: list[int]  # those that the paragraph introduces: its furniture, and then from large to small
     referents: list[Referent]  # the same, for the writer
     view_shares: Tensor  # (objects, T): how much of the evidence for each came from each view
+
+
+class _Seen(NamedTuple):
+    boxes: Tensor  # (objects, T, 4)
+    scores: Tensor  # (objects, T): the finder's, or 0
+    evidence: Tensor  # (objects, categories): the crop encoder's logits, over all views
 
 
 class BeliefEncoder(nn.Module):
@@ -70,79 +75,106 @@ class BeliefEncoder(nn.Module):
         return [self._believe(views, mask, added) for views, mask in zip(features, view_mask, strict=True)]
 
     def _believe(self, features: Tensor, view_mask: Tensor, added: Mapping[str, Sequence[str]]) -> Belief:
-        config, labels = self.config, self.perception.config
-        real = features[view_mask]
-        width = (
-            6 + len(labels.categories) + len(labels.colours) + len(labels.attributes) + labels.identity_size
+        labels, real = self.perception.config, features[view_mask]
+        packed, pictures = real.flatten(1).tensor_split(
+            [labels.sightings_per_view * sighting_size(labels)], 1
         )
-        packed, pictures = real.flatten(1).tensor_split([labels.sightings_per_view * width], 1)
-        sightings, batch, judgement = self.weigh(
-            packed.view(1, len(real), -1, width), view_mask[view_mask][None]
-        )
+        packed = packed.view(1, len(real), labels.sightings_per_view, -1)
+        sightings, batch, judgement = self.weigh(packed, view_mask[view_mask][None])
         count = int(batch.mask.sum())
         objects = MergedObjects(*(part[0, :count] for part in batch))
+        seen = _gather(objects, sightings)
         presence = judgement.presence_logits[0, :count].sigmoid()
-        is_furniture = furniture_chances(batch, config)[0, :count] > 0.5
-        chances, _, colours, attributes = objects.labels.split(
-            [len(labels.categories), 1, len(labels.colours), len(labels.attributes)], -1
-        )
-        boxes = torch.einsum("otk,tkf->otf", objects.members, sightings.boxes[0])
-        scores = (objects.members * sightings.scores[0]).sum(-1)  # (objects, T)
-
-        names = list(labels.categories)
-        nouns = dict(config.nouns or {})
+        is_furniture = furniture_chances(batch, self.config)[0, :count] > 0.5
         if self.namer is not None:
-            side = round((pictures.shape[1] / 3) ** 0.5)
-            glimpses = Glimpses(
-                pictures.view(-1, 3, side, side), boxes, scores * (presence > _WORTH_NAMING)[:, None]
-            )
             added = {**(self.namer.config.added_names or {}), **added}
-            nouns = {name: [countable(words[0]), *words] for name, words in added.items()} | nouns
-            opinion = dict(zip(names, chances.T, strict=True))
-            names, chances = self.namer(glimpses, opinion, is_furniture, config.furniture, added)
-        # Furniture is named among furniture, and small things among small things.
-        chances = chances * (
-            torch.tensor([name in config.furniture for name in names]).to(is_furniture)
-            == is_furniture[:, None]
-        )
-        chances = chances / chances.sum(-1, keepdim=True).clamp(min=1e-9)
-        sureness, best = (chances * chances.new_tensor([name != UNKNOWN for name in names])).max(-1)
+        guesses = self._name(seen, pictures, presence, is_furniture, added)
 
         detected, said = [], []
-        for slot in range(count):
-            category, confidence = names[int(best[slot])], float(presence[slot] * sureness[slot])
-            is_named = confidence > config.naming_threshold
-            if not is_named and presence[slot] > config.presence_threshold:
-                category = UNKNOWN_FURNITURE if is_furniture[slot] else UNKNOWN
-                confidence, is_named = float(presence[slot]), True
-            said += [slot] * is_named
-            # Its details are those of what the crop encoder took it for, so they go with that name alone.
-            agrees = (
-                category == labels.categories[int(objects.labels[slot, : len(labels.categories)].argmax())]
-            )
-            held = [
-                name
-                for name, chance in zip(labels.attributes, attributes[slot].tolist(), strict=True)
-                if chance > _SURE_OF_A_DETAIL and (":" not in name or (agrees and category != UNKNOWN))
-            ]
-            colour, box = labels.colours[int(colours[slot].argmax())], tuple(objects.boxes[slot].tolist())
-            detected.append(
-                DetectedObject(
-                    category, colour, confidence, tuple(held), int(objects.views[slot]), box, slot + 1
+        for slot, (category, sureness) in enumerate(guesses):
+            confidence = float(presence[slot]) * sureness
+            if confidence > self.config.naming_threshold:
+                said.append(slot)
+            elif presence[slot] > self.config.presence_threshold:
+                category, confidence = (
+                    UNKNOWN_FURNITURE if is_furniture[slot] else UNKNOWN,
+                    float(presence[slot]),
                 )
-            )
+                said.append(slot)
+            # Its details are those of what the crop encoder took it for, so they go with that name alone.
+            has_details = UNKNOWN != category == labels.categories[int(seen.evidence[slot].argmax())]
+            detected.append(self._describe(objects, slot, category, confidence, has_details))
 
-        sizes = box_sizes(boxes).prod(-1).amax(-1)
+        sizes = box_sizes(seen.boxes).prod(-1).amax(-1)
         said.sort(key=lambda slot: (not is_furniture[slot], -float(sizes[slot])))
-        targets = [0, *(1 + slot for slot in said)]
-        relations = judgement.relation_logits[0][said][:, targets].sigmoid()
+        relations = judgement.relation_logits[0][said][:, [0, *(1 + slot for slot in said)]].sigmoid()
+        nouns = {name: [countable(words[0]), *words] for name, words in added.items()} | (
+            self.config.nouns or {}
+        )
         referents = [
-            _referent(detected[slot], nouns, _stated(relations, index, config), bool(is_furniture[slot]))
+            _referent(detected[slot], nouns, _stated(relations, index, self.config), bool(is_furniture[slot]))
             for index, slot in enumerate(said)
         ]
-        shares = scores.new_zeros(count, len(view_mask))
-        shares[:, view_mask] = scores / scores.sum(-1, keepdim=True)
+        shares = seen.scores.new_zeros(count, len(view_mask))
+        shares[:, view_mask] = seen.scores / seen.scores.sum(-1, keepdim=True)
         return Belief(detected, said, referents, shares)
+
+    def _name(
+        self,
+        seen: _Seen,
+        pictures: Tensor,
+        presence: Tensor,
+        is_furniture: Tensor,
+        added: Mapping[str, Sequence[str]],
+    ) -> list[tuple[str, float]]:
+        """Each object's likeliest name, and its chance."""
+        names, priors, furniture = (
+            list(self.perception.config.categories),
+            self.config.name_priors or {},
+            self.config.furniture,
+        )
+        if self.namer is None:
+            # Furniture is named among furniture, and small things among small things.
+            fitting = is_furniture.new_tensor([name in furniture for name in names]) == is_furniture[:, None]
+            logits = seen.evidence + seen.evidence.new_tensor([priors.get(name, 0.0) for name in names])
+            chances = logits.masked_fill(~fitting, -1e9).softmax(-1)
+        else:
+            side = round((pictures.shape[1] / 3) ** 0.5)
+            scores = (
+                seen.scores * (presence > self.config.naming_threshold)[:, None]
+            )  # the rest could not be said
+            glimpses = Glimpses(pictures.view(-1, 3, side, side), seen.boxes, scores)
+            opinion = dict(zip(names, seen.evidence.softmax(-1).T, strict=True))
+            names, chances = self.namer(glimpses, opinion, is_furniture, furniture, added, priors)
+        sureness, best = (chances * chances.new_tensor([name != UNKNOWN for name in names])).max(-1)
+        return [
+            (names[index], chance) for index, chance in zip(best.tolist(), sureness.tolist(), strict=True)
+        ]
+
+    def _describe(
+        self, objects: MergedObjects, slot: int, category: str, confidence: float, has_details: bool
+    ) -> DetectedObject:
+        labels = self.perception.config
+        _, colours, attributes = objects.labels[slot].split(
+            [len(labels.categories) + 1, len(labels.colours), len(labels.attributes)]
+        )
+        held = tuple(
+            name
+            for name, chance in zip(labels.attributes, attributes.tolist(), strict=True)
+            if chance > _SURE_OF_A_DETAIL and (has_details or ":" not in name)
+        )
+        colour, box = labels.colours[int(colours.argmax())], tuple(objects.boxes[slot].tolist())
+        return DetectedObject(category, colour, confidence, held, int(objects.views[slot]), box, slot + 1)
+
+
+def _gather(objects: MergedObjects, sightings: Sightings) -> _Seen:
+    """For one flight's objects, from a batch of just its sightings."""
+    scores = objects.members * sightings.scores[0]  # (objects, T, K)
+    opinions = sightings.readings.category_logits[0, ..., :-1].log_softmax(-1)
+    mean = torch.einsum("otk,tkc->oc", scores / scores.sum((1, 2), keepdim=True), opinions)
+    # Views multiply their chances. They are far from independent, so n of them count as its fourth root.
+    evidence = mean * objects.members.sum((1, 2))[:, None] ** 0.25
+    return _Seen(torch.einsum("otk,tkf->otf", objects.members, sightings.boxes[0]), scores.sum(-1), evidence)
 
 
 def _stated(chances: Tensor, index: int, config: CabotCaptionerConfig) -> frozenset[tuple[str, int]]:

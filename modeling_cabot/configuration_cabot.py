@@ -136,17 +136,21 @@ class CabotNamerConfig(_VersionedConfig):
     feature_model: str = "facebook/dinov2-small"
     feature_size: int = 768  # its class token, and the mean of its patches
     feature_crop_size: int = 112
-    feature_views: int = 3
+    feature_views: int = 2
     categories: tuple[str, ...] | list[str] = ("object",)  # those that the head on its features knows
-    image_text_weight: float = 0.8
-    head_weight: float = 0.5
-    crop_encoder_weight: float = 0.3
-    untrained_bias: float = 0.0  # added to the score of each name that the trained opinions do not know
+    image_text_weight: float = 1.3
+    head_weight: float = 0.3
+    crop_encoder_weight: float = 0.6
+    untrained_bias: float = 0.7  # added to the score of each name that the trained opinions do not know
     doubt: float = 0.01  # the least chance that a trained opinion leaves to any name
-    sure_without_looking: float = 0.97  # how sure the trained opinions must be to spare the image-text model
+    sure_without_looking: float = 0.6  # how sure the trained opinions must be to spare the image-text model
     sure_after_looking: float = 0.7  # below this, it looks at another view
-    further_looks: int = 3  # in a whole flight
+    further_looks: int = 1  # in a whole flight
     initializer_range: float = 0.02
+
+    def stored_words(self) -> list[tuple[str, str]]:
+        """The category and word of each stored embedding. They are sorted, as saving sorts `names`."""
+        return [(name, word) for name, words in sorted((self.names or {}).items()) for word in words]
 
 
 class CabotCaptionerConfig(_ViewConfig):
@@ -176,8 +180,9 @@ class CabotCaptionerConfig(_ViewConfig):
     name_words: (
         tuple[str, ...] | list[str]
     ) = ()  # further words that have a token; the rest are spelt in bytes
+    name_priors: Any = None  # for each category, what is added to its log chance; 0 for any other
     judge_size: int = 64
-    naming_threshold: float = 0.4  # the chance of being there and of that category, above which it is named
+    naming_threshold: float = 0.35  # the chance of being there and of that category, above which it is named
     presence_threshold: float = 0.8  # failing that, the chance of being there, above which it is "an object"
     relation_threshold: float = 0.5
     namer_config: Any = None  # a CabotNamerConfig or its fields, for an open model

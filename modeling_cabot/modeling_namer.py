@@ -68,9 +68,10 @@ class CabotNamer(PreTrainedModel):
     def __init__(self, config: CabotNamerConfig) -> None:
         super().__init__(config)
         self.head = nn.Linear(config.feature_size, len(config.categories))
-        # One row for each word of `config.names`, so that the text tower is needed for added names alone.
-        words = sum(map(len, (config.names or {}).values()))
-        self.name_embeddings = nn.Embedding(words, config.image_text_size).requires_grad_(False)
+        # Stored, so that the text tower is needed for added names alone.
+        self.name_embeddings = nn.Embedding(
+            len(config.stored_words()), config.image_text_size
+        ).requires_grad_(False)
         # Listing a flight's objects and writing about them look at the same crops.
         self._remembered: dict[bytes, Tensor] = {}
         self.post_init()
@@ -96,6 +97,7 @@ class CabotNamer(PreTrainedModel):
         is_furniture: Tensor,
         furniture: Collection[str],
         added: Mapping[str, Sequence[str]],
+        priors: Mapping[str, float],
     ) -> tuple[list[str], Tensor]:
         """The names, and each object's chances (objects, names). `opinion` is the crop encoder's, by category."""
         config = self.config
@@ -119,10 +121,13 @@ class CabotNamer(PreTrainedModel):
                 by_name = dict(zip(config.categories, logits.mean(0).softmax(-1)[:, None], strict=True))
                 trained[slot] += config.head_weight * self._spread(by_name, names)[0]
         is_untrained = trained.new_tensor([name not in config.categories for name in names])
-        trained = (trained + config.untrained_bias * is_untrained).masked_fill(~fitting, -torch.inf)
+        trained = (
+            trained
+            + config.untrained_bias * is_untrained
+            + trained.new_tensor([priors.get(name, 0.0) for name in names])
+        ).masked_fill(~fitting, -torch.inf)
 
-        # Alone, the trained opinions count for as much as two whole ones.
-        chances = (trained * 2 / (config.crop_encoder_weight + config.head_weight)).softmax(-1)
+        chances = trained.softmax(-1)
         looks: list[list[Tensor]] = [[] for _ in views]
 
         def look(slot: int) -> None:
@@ -149,7 +154,7 @@ class CabotNamer(PreTrainedModel):
     def _vocabulary(self, added: Mapping[str, Sequence[str]]) -> tuple[list[str], Tensor, Tensor, set[str]]:
         """The categories; each word's category and embedding; and the categories that gave up a word."""
         own = self.config.names
-        stored = [(name, word) for name, words in own.items() for word in words]
+        stored = self.config.stored_words()
         sayable = {*own, *(words[0] for words in own.values())}
         new = [(name, word) for name, words in added.items() if name.lower() not in sayable for word in words]
         # A caller's own category wins its word from ours: with "vase" added, a vase is no longer a jar.

@@ -45,6 +45,11 @@ def split_readings(packed: Tensor, config: CabotPerceptionConfig) -> Readings:
     return Readings(*packed.split(sizes, -1))
 
 
+def sighting_size(config: CabotPerceptionConfig) -> int:
+    """A box, its score, the labels with "no object", and the identity."""
+    return 6 + len(config.categories) + len(config.colours) + len(config.attributes) + config.identity_size
+
+
 def split_sightings(packed: Tensor, config: CabotPerceptionConfig) -> Sightings:
     """The named parts of `CabotPerception`'s output, which is one tensor so that it pads and caches easily."""
     packed = packed.float()

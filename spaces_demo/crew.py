@@ -19,7 +19,7 @@ from explore_and_tell.agents.interfaces import AnyNavigator
 from explore_and_tell.agents.joint import JointNavigator
 from modeling_cabot import CabotModel, CabotProcessor
 from modeling_cabot.processing_cabot import IMAGENET_MEAN, IMAGENET_STD
-from spaces_demo.attention import WordAttention, attend, lists_objects
+from spaces_demo.attention import WordAttention, attend
 from spaces_demo.scenes import KnownScene
 
 CABOT = "CaBOT"
@@ -51,7 +51,7 @@ class Crew:
             return CabotNavigatorAgent(model, processor)
 
         self.pilots = {CABOT: Pilot(cabot, "CaBOT steers by its pictures and its past actions alone.")}
-        if lists_objects(captioner):
+        if captioner.lists_objects:
             self.pilots["CaBOT, early stop"] = Pilot(
                 lambda: JointNavigator(cabot(), captioner),
                 "CaBOT steers, and stops once new views no longer change what its captioner believes.",

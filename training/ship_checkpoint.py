@@ -1,4 +1,4 @@
-"""Put a trained CaBOT into etcap/, as cabot or cabot-open: python training/ship_checkpoint.py runs/meshes/cabot"""
+"""Put a trained CaBOT into etcap/, as cabot or cabot-open: python training/ship_checkpoint.py runs/finished/cabot"""
 
 import argparse
 import shutil

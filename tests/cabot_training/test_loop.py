@@ -22,7 +22,8 @@ from modeling_cabot import CabotNavigator
 
 KILLED_IN_ITS_SECOND_SAVE = """
 import os, signal, sys
-from cabot_training import checkpoints, cli
+from cabot_training import cli
+from cabot_training.artifacts import checkpoints
 
 def save_file(tensors, path, metadata, saves=[], whole=checkpoints.save_file):
     whole(tensors, path, metadata)

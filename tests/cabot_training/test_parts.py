@@ -98,11 +98,12 @@ def test_only_missing_shards_are_made(tmp_path):
 
 
 def test_attributes_say_what_an_object_rests_on():
-    plain = {"material": None, "shape": None, "parts": []}
+    plain = {"colour": "red", "material": None, "shape": None, "parts": []}
     table = plain | {"material": "wood", "parts": [{"name": "legs", "colour": "black"}]}
     facts = {"objects": [table, plain], "relations": [[0, "on", -1], [1, "on", 0], [1, "near", 0]]}
     assert object_attributes(facts) == [
-        {"material:wood", "part:legs", "part 1 colour:black", "on floor"},
+        {"material:wood", "part:legs", "part 1 colour:black", "on floor"}
+        | {"feature:legs", "feature colour:black"},
         {"on base"},
     ]
 

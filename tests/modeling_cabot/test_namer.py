@@ -13,7 +13,7 @@ from modeling_cabot.modeling_namer import CabotNamer, Glimpses, as_names, best_v
 from modeling_cabot.processing_cabot import normalise_pictures
 
 LOOKS = {"mug": (1, 0, 0), "cup": (1, 1, 0), "table": (0, 1, 0), "desk": (0, 1, 1), "teapot": (0, 0, 1)}
-NAMES = {"mug": ["mug", "cup"], "table": ["table", "desk"]}
+NAMES = {"table": ["table", "desk"], "mug": ["mug", "cup"]}  # not in the order that saving gives them
 
 
 @pytest.fixture
@@ -41,13 +41,13 @@ def name(colour, opinion, added=(), is_furniture=False):
     )
     namer = CabotNamer(config).requires_grad_(False)
     namer.name_embeddings.weight[:] = torch.stack(
-        [namer.embed_word(word) for own in NAMES.values() for word in own]
+        [namer.embed_word(word) for _, word in config.stored_words()]
     )
     picture = normalise_pictures((255 * torch.tensor(colour)).byte().expand(1, 16, 16, 3))
     glimpses = Glimpses(picture, torch.tensor([[[0.2, 0.2, 0.8, 0.8]]]), torch.ones(1, 1))
     chances = {category: torch.tensor([opinion.get(category, 0.0)]) for category in config.categories}
     namer.head.bias[:] = 9 * torch.cat(list(chances.values()))  # the head agrees with the crop encoder
-    names, result = namer(glimpses, chances, torch.tensor([is_furniture]), ["table"], as_names(added))
+    names, result = namer(glimpses, chances, torch.tensor([is_furniture]), ["table"], as_names(added), {})
     return names[result[0].argmax()]
 
 
@@ -61,6 +61,12 @@ def test_a_callers_word_wins_over_our_synonym(looked):
     assert name(LOOKS["cup"], {"mug": 1.0}) == "mug"
     assert name(LOOKS["cup"], {"mug": 1.0}, ["cup"]) == "cup"
     assert name(LOOKS["desk"], {"table": 1.0}, ["desk"], is_furniture=True) == "desk"
+
+
+def test_each_name_keeps_its_embedding_through_saving(tmp_path):
+    config = CabotNamerConfig(names=NAMES)
+    config.save_pretrained(tmp_path)
+    assert CabotNamerConfig.from_pretrained(tmp_path).stored_words() == config.stored_words()
 
 
 def test_the_dear_model_is_spared_when_the_trained_ones_are_sure(looked):

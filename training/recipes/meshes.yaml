@@ -1,4 +1,4 @@
-# The checkpoint in etcap/cabot. It begins from a `compact` one, whose navigator it keeps.
+# Perception on real meshes, and a captioner that refers. It begins from a `compact` run, whose navigator it keeps.
 # docs/training.md says how to make its data, and where its meshes come from.
 run: [finder, crop_encoder, judge, writer, namer]
 preset: compact

@@ -52,9 +52,8 @@ def label_axes(model: nn.Module, tokenizer: Any) -> dict[str, LabelAxis]:
             ids = list(range(module.words.num_embeddings))
             own = {"words.weight": LabelAxis(0, tokenizer.convert_ids_to_tokens(ids) if tokenizer else ids)}
         elif isinstance(module, CabotNamer):
-            words = [word for names in (module.config.names or {}).values() for word in names]
             own = {f"head.{kind}": LabelAxis(0, module.config.categories) for kind in ("weight", "bias")}
-            own["name_embeddings.weight"] = LabelAxis(0, [("word", word) for word in words])
+            own["name_embeddings.weight"] = LabelAxis(0, module.config.stored_words())
         axes |= {f"{prefix}.{name}".lstrip("."): axis for name, axis in own.items()}
     return axes
 

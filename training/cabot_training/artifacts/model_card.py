@@ -131,4 +131,7 @@ def _stage_row(name: str, progress_file: Path) -> str:
     scores = progress["validations"][-1].items()
     summary = ", ".join(f"{score} {value:.3f}" for score, value in scores if isinstance(value, float))
     batch = progress["settings"][f"{name}.batch_size"]
-    return f"| {name} | {progress['step']:,} | {batch} | {progress['seconds'] / 60:.0f} | {summary} |"
+    earlier = ", after earlier training" * bool(progress["settings"].get(f"{name}.pretrained"))
+    return (
+        f"| {name} | {progress['step']:,}{earlier} | {batch} | {progress['seconds'] / 60:.0f} | {summary} |"
+    )

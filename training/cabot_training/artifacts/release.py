@@ -1,11 +1,14 @@
 """Joining a run's best stages into whole checkpoints."""
 
+import math
 from pathlib import Path
 
 from cabot_training.artifacts.checkpoints import save_model
 from cabot_training.artifacts.model_card import model_card
 from cabot_training.artifacts.pretrained import copy_weights, read_weights, trained_perception
 from cabot_training.recipe import Recipe
+from datasets_etcap.assets import CATEGORIES
+from datasets_etcap.assets.source import MEAN_WEIGHT
 from datasets_etcap.files import write_text
 from modeling_cabot import (
     CabotCaptioner,
@@ -17,6 +20,7 @@ from modeling_cabot import (
 )
 
 _WRITERS_FIELDS = ("nouns", "furniture", "writer_words", "name_words", "vocab_size")
+_PRIOR_WEIGHT, _LEAST_PRIOR = 0.4, -1.0
 
 
 def assemble(recipe: Recipe) -> Path | None:
@@ -48,6 +52,7 @@ def _referring_captioner(recipe: Recipe, writer: Path, judge: Path, namer: Path 
         CabotCaptionerConfig.from_pretrained(writer),
     )
     fields = {name: getattr(written, name) for name in _WRITERS_FIELDS}
+    fields["name_priors"] = recipe.model.get("captioner", {}).get("name_priors", _frequency_priors())
     if namer:
         named = CabotNamerConfig.from_pretrained(namer)
         learnt = {"names": named.names, "categories": named.categories, "prompts": named.prompts}
@@ -61,3 +66,11 @@ def _referring_captioner(recipe: Recipe, writer: Path, judge: Path, namer: Path 
         if folder:
             copy_weights(part, read_weights(folder), folder)
     return captioner
+
+
+def _frequency_priors() -> dict[str, float]:
+    """Practice scenes show rare categories more often than ET-Cap does, and this takes some of that back."""
+    return {
+        name: round(max(_PRIOR_WEIGHT * math.log(each.weight / MEAN_WEIGHT[each.is_base]), _LEAST_PRIOR), 2)
+        for name, each in CATEGORIES.items()
+    }

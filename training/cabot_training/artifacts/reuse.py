@@ -1,5 +1,6 @@
 """Taking a whole checkpoint apart, so that a run can reuse it as it would another run's stages."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -64,5 +65,8 @@ def _take_apart(source: Path, folder: Path) -> None:
         for stage in ("judge", "namer"):
             if part := getattr(model.captioner.scene_encoder, stage):
                 save_model(folder / stage / "best", part, None)
+    for progress in source.parent.glob("*/progress.json"):  # of the run that made it, for the next card
+        if (folder / progress.parent.name).is_dir():
+            shutil.copyfile(progress, folder / progress.parent.name / progress.name)
     # Not as `navigator`, which the on-policy stage would start from: an ablation must begin untrained.
     save_model(folder / "on_policy" / "best", model.navigator, None)

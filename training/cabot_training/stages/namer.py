@@ -52,7 +52,7 @@ class NamerStage(Stage):
         self.labels = torch.tensor([config.categories.index(name) for name in categories])
         self.model = CabotNamer(config)
         warm_start(self.name, self.model, None, start)
-        words = tqdm([word for own in config.names.values() for word in own], "embedding names", leave=False)
+        words = tqdm([word for _, word in config.stored_words()], "embedding names", leave=False)
         self.model.name_embeddings.weight.data = torch.stack([self.model.embed_word(word) for word in words])
 
     def __len__(self) -> int:

@@ -1,0 +1,1 @@
+../../modeling_cabot/scene_encoders.py
