@@ -1,8 +1,7 @@
 """Loading CaBOT from a local folder, whose code is never run. Only an open model fetches anything from the Hub."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,9 +65,10 @@ def load_cabot(
     folder, names = model_folder(folder), [names] if isinstance(names, str) else list(names)
     check_takes_names(folder, names)
     from modeling_cabot import CabotModel, CabotProcessor
+    from modeling_cabot.public_models import quiet_transformers
 
     try:
-        with _quiet_transformers():
+        with quiet_transformers():
             model, loading = CabotModel.from_pretrained(
                 folder,
                 local_files_only=True,
@@ -92,18 +92,3 @@ def load_cabot(
         return model.to(device).eval(), processor
     except (RuntimeError, AssertionError) as error:  # a build without CUDA asserts
         raise InputError(f"the device {device!r} cannot be used ({error})") from error
-
-
-@contextmanager
-def _quiet_transformers() -> Iterator[None]:
-    from transformers.utils import logging
-
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()

@@ -18,7 +18,7 @@ _MAPS = 2  # furniture, then the rest
 _PRIOR_LOGIT = -5.0  # nearly every cell is empty
 _PRIOR_REACH = (0.2, 0.05)  # a typical distance from a centre to its box's side, on each map
 _BOX_LOSS_WEIGHT = 3.0
-_SURE = 0.4  # a peak as high as this is an object more often than not
+_SURE = 0.5  # a peak as high as this is an object more often than not
 
 
 class Finder(nn.Module):

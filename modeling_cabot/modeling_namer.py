@@ -188,7 +188,7 @@ class CabotNamer(PreTrainedModel):
         return self._recall(crop, lambda: embed_pictures(name, crop.clamp(0, 1)[None])[0])
 
     def _recall(self, crop: Tensor, compute: Callable[[], Tensor]) -> Tensor:
-        key = hashlib.sha256(crop.cpu().contiguous().numpy()).digest()
+        key = hashlib.sha256(crop.cpu().numpy().tobytes()).digest()
         if len(self._remembered) >= _REMEMBERED_CROPS:
             self._remembered = {}
         remembered = self._remembered

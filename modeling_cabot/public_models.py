@@ -1,6 +1,8 @@
 """Other people's models, fetched by name on first use. They are never part of our weights."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,16 +11,9 @@ from huggingface_hub import snapshot_download
 from torch import Tensor
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, SiglipTextModel, SiglipVisionModel
+from transformers.utils import logging
 
 _FILES = ["config.json", "*.safetensors", "tokenizer.json", "tokenizer_config.json"]
-
-
-class _PictureTower(SiglipVisionModel):
-    _keys_to_ignore_on_load_unexpected = (r"^text_model\.", r"^logit_")
-
-
-class _TextTower(SiglipTextModel):
-    _keys_to_ignore_on_load_unexpected = (r"^vision_model\.", r"^logit_")
 
 
 @lru_cache
@@ -49,31 +44,41 @@ def fetch(name: str) -> Path:
 
 @lru_cache
 def _load(kind: type[PreTrainedModel], name: str, device: torch.device) -> PreTrainedModel:
-    model = kind.from_pretrained(fetch(name), dtype=torch.float32, use_safetensors=True)
+    folder = fetch(name)
+    with quiet_transformers():  # it would warn of token ids that SigLIP does not use
+        model, loading = kind.from_pretrained(
+            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+        )
+    if loading["missing_keys"]:
+        raise OSError(
+            f"{name}: is not the kind of model that the open namer needs; it lacks {min(loading['missing_keys'])}"
+        )
     return model.to(device).eval().requires_grad_(False)
 
 
 def picture_side(name: str, device: torch.device) -> int:
-    return _load(_PictureTower, name, device).config.image_size
+    return _load(SiglipVisionModel, name, device).config.image_size
 
 
 @torch.no_grad()
 def embed_pictures(name: str, pictures: Tensor) -> Tensor:
     """Unit vectors of an image-text model, for pictures (N, 3, side, side) from 0 to 1."""
-    tower = _load(_PictureTower, name, pictures.device)
+    tower = _load(SiglipVisionModel, name, pictures.device)
     return functional.normalize(tower(pixel_values=2 * pictures - 1).pooler_output, dim=-1)
 
 
 @lru_cache
 def _tokenizer(name: str) -> AutoTokenizer:
-    return AutoTokenizer.from_pretrained(fetch(name))
+    folder = fetch(name)
+    with quiet_transformers():
+        return AutoTokenizer.from_pretrained(folder)
 
 
 @lru_cache(maxsize=4096)
 @torch.no_grad()
 def embed_prompts(name: str, prompts: tuple[str, ...], device: torch.device) -> Tensor:
     """One unit vector for prompts that say the same."""
-    tower = _load(_TextTower, name, device)
+    tower = _load(SiglipTextModel, name, device)
     # SigLIP was trained on lower case, padded to its full length.
     length = tower.config.max_position_embeddings
     tokens = _tokenizer(name)(
@@ -88,3 +93,16 @@ def picture_features(name: str, pixel_values: Tensor) -> Tensor:
     """A vision transformer's class token and the mean of its patches, for pictures normalised as ours are."""
     states = _load(AutoModel, name, pixel_values.device)(pixel_values=pixel_values).last_hidden_state
     return torch.cat([states[:, 0], states[:, 1:].mean(1)], -1)
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()

@@ -18,10 +18,11 @@ def read_with_beliefs(
     """The tokens of an object's phrase are chosen at once, so they share one row of logits and of attention."""
     scenes = [belief.referents for belief in beliefs]
     output, places = writer.read(input_ids, labels, scenes, output_attentions=output_attentions)
+    assert output.logits is not None
     # Row i of an output is the choice of token i + 1.
     rows = torch.cat([(places[:, 1:] - 1).clamp(min=0), places[:, -1:]], 1)
     logits = output.logits.take_along_dim(rows[..., None], 1)
-    if not output_attentions:
+    if output.attentions is None or output.region_attentions is None:
         return CaptionerOutput(output.loss, logits)
 
     # From the writer's regions to those that `detect` numbers, and from these to the views that showed them.

@@ -10,10 +10,12 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def digest_of_files(paths: Iterable[str | Path]) -> str:
-    """Changes when any of these files, or any file in these folders, does. It reads no contents."""
+    """Changes when any of these files, or any file in these folders or linked from them, does. It reads no contents."""
     stamps = []
     for path in map(Path, paths):
-        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+        from datasets_etcap.assets.meshes.folder import walk  # late, as built-in objects need no mesh reader
+
+        for file in [file for _, files in walk(path, (), []) for file in files] if path.is_dir() else [path]:
             if file.is_file():
                 status = file.stat()
                 stamps.append((str(file.relative_to(path)), status.st_size, status.st_mtime_ns))

@@ -82,7 +82,7 @@ def load_scene(path: str | Path, library: AssetLibrary | None = None) -> Scene:
 
 def _world(document: dict[str, Any]) -> dict[str, Any]:
     """Those of a scene's `bounds`, `focus` and `shell` that the file gives."""
-    world = {key: document[key] for key in ("bounds", "focus", "shell") if key in document}
+    world: dict[str, Any] = {key: document[key] for key in ("bounds", "focus", "shell") if key in document}
     if world and document["format_version"] < 2:
         raise InputError(f"{next(iter(world))} needs format_version 2")
     for key, kind in (("bounds", Bounds), ("shell", Shell)):

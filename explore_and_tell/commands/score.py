@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from explore_and_tell.commands.output import Output, report_progress
-from explore_and_tell.evaluation.tables import shown_score
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Output:
+    from explore_and_tell.evaluation.tables import shown_score
     from explore_and_tell.score_files import read_coco, read_json, read_rows
     from explore_and_tell.score_files.scoring import ScoreOptions, score_rows
 
@@ -71,6 +71,8 @@ def run(args: argparse.Namespace) -> Output:
 
 def score_table(scores: Mapping[str, float]) -> str:
     """A line for each score, with its length-penalised form beside it."""
+    from explore_and_tell.evaluation.tables import shown_score
+
     penalised = {name: scores[f"{name}_l"] for name in scores if f"{name}_l" in scores}
     lines = [f"{'':18}{'plain':>8}{'penalised':>11}"] if penalised else []
     for name, value in scores.items():

@@ -8,7 +8,7 @@ from datasets import Image, List, Value
 from etcap_metrics import NAVIGATION_METRICS, Scores, navigation_scores
 from etcap_metrics.checks import check_lengths
 from etcap_metrics.evaluate_module import ColumnMetric
-from etcap_metrics.navigation.episode import Episode, as_picture
+from etcap_metrics.navigation.episode import ScoredFlight, as_picture
 
 # Arrow has no column for mappings with free keys, so these are stored as JSON.
 AREAS = ("areas", "good_areas")
@@ -29,7 +29,7 @@ class EmbodiedNavigation(ColumnMetric):
 
     def stored_form(self, batch: dict[str, Any]) -> dict[str, list]:
         check_lengths(**{"positions": None} | batch)
-        episodes = [Episode.from_row(index, row) for index, row in enumerate(_rows(batch))]
+        episodes = [ScoredFlight.from_row(index, row) for index, row in enumerate(_rows(batch))]
         stored = {name: [getattr(episode, name) for episode in episodes] for name in (*self.columns, *batch)}
         for name in AREAS:
             stored[name] = list(map(json.dumps, stored[name]))

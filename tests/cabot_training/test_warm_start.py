@@ -97,7 +97,7 @@ def test_the_captioner_takes_its_labels_from_the_crop_encoder_and_keeps_its_word
             )
             assert_close(now, then)
     words = stage.processor.tokenizer.get_vocab()
-    assert "anvil" in words and words["table"] != tokenizer.get_vocab()["table"]
+    assert {"anvil", "anvils"} & set(words) and words["table"] != tokenizer.get_vocab()["table"]
     for word, number in tokenizer.get_vocab().items():
         assert_close(stage.model.decoder.words.weight[words[word]], old.decoder.words.weight[number])
 

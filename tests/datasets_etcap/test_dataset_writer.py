@@ -13,6 +13,7 @@ from filelock import FileLock
 from datasets_etcap import digests
 from datasets_etcap.annotation import Trajectory
 from datasets_etcap.dataset import Description, SceneEntry, SceneRecord, read_scenes, shards, write_dataset
+from datasets_etcap.dataset.fingerprint import digest_of_files
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator import STOP, Pose
 
@@ -250,3 +251,12 @@ def test_a_missing_folder_or_split_is_named(folder):
     shutil.rmtree(folder)
     with pytest.raises(InputError, match="out: is not a folder"):
         read(folder)
+
+
+def test_a_change_behind_a_linked_folder_changes_the_inputs(tmp_path):
+    (tmp_path / "meshes").mkdir()
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "meshes/mug").symlink_to(tmp_path / "elsewhere")
+    before = digest_of_files([tmp_path / "meshes"])
+    (tmp_path / "elsewhere/blue.obj").write_text("v 0 0 0")
+    assert digest_of_files([tmp_path / "meshes"]) != before

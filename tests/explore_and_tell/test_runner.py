@@ -75,7 +75,7 @@ def test_poses_follow_the_rules_and_areas_the_segmentation(tasks, rules):
 def test_a_scene_gets_one_renderer(tasks, monkeypatch):
     opened = []
     monkeypatch.setattr(
-        "explore_and_tell.flight.open_renderer",
+        "datasets_etcap.simulator.flight.open_renderer",
         lambda scene, name: opened.append(scene) or open_renderer(scene),
     )
     run_episodes(tasks, OracleNavigator(), size=16)

@@ -112,3 +112,14 @@ def test_the_crop_encoders_loss_of_a_worked_example():
     objects = torch.tensor([1, 1, IGNORED])
     loss = reading_loss(readings, torch.tensor([1, 1, 3]), objects, torch.ones(3, 5), torch.zeros(3), objects)
     assert float(loss) == pytest.approx(math.log(4) + (0.5 + 0.15 * 5 + 3) * math.log(2))
+
+
+def test_a_capacity_that_is_exceeded_is_a_warning(make_model, views):
+    captioner = make_model("compact", captioner={"max_objects": 1}).captioner
+    perception = captioner.scene_encoder.perception
+    perception.finder.head[0].bias.data += 9  # every peak is sure
+    perception.crop_encoder.label_head.bias.data[0] += 9
+    with pytest.warns(UserWarning, match="sightings_per_view=3"):
+        seen = captioner.perceive(**views)
+    with pytest.warns(UserWarning, match="max_objects=1"):
+        captioner.detect(view_features=seen, view_mask=views["view_mask"])

@@ -35,7 +35,7 @@ def list_folder(root: Path) -> Listing:
     skipped: list[SkippedFile] = []
     others: list[Path] = []
     models: list[_Model] = []
-    for folder, files in _walk(root, (), skipped):
+    for folder, files in walk(root, (), skipped):
         meshes = []
         for path in files:
             if reason := _reason_to_skip(path, root):
@@ -66,7 +66,7 @@ def file_entry(
     )
 
 
-def _walk(
+def walk(
     folder: Path, above: tuple[Path, ...], skipped: list[SkippedFile]
 ) -> Iterator[tuple[Path, list[Path]]]:
     """Each folder with its files. Links are followed."""
@@ -84,7 +84,7 @@ def _walk(
     is_folder = {folder / name: os.path.isdir(folder / name) for name in names}  # noqa: PTH112 - never raises
     yield folder, [path for path in is_folder if not is_folder[path]]
     for path in filter(is_folder.get, is_folder):
-        yield from _walk(path, (*above, real), skipped)
+        yield from walk(path, (*above, real), skipped)
 
 
 def _reason_to_skip(path: Path, root: Path) -> str | None:

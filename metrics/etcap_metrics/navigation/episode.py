@@ -99,3 +99,6 @@ def _areas(index: int, name: str, view: Any) -> dict[str, float]:
         if area is not None and not (is_number(area) and area >= 0):
             raise RowError(index, f"{name} gives {category!r:.40} the impossible area {area!r:.20}")
     return {str(category): float(area) for category, area in view.items() if area and category != "floor"}
+
+
+Episode = ScoredFlight  # `evaluate` modules that were exported earlier import this name

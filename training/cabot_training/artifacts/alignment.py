@@ -35,7 +35,7 @@ class Alignment(NamedTuple):
 
 def label_axes(model: nn.Module, tokenizer: Any) -> dict[str, LabelAxis]:
     """By the weight's name, for any part of CaBOT."""
-    axes = {}
+    axes: dict[str, LabelAxis] = {}
     for prefix, module in model.named_modules():
         own = {}
         if isinstance(module, CabotPerception):

@@ -45,7 +45,7 @@ def exercise(
         shift = len(referents) - 1
         referents += [
             each._replace(relations=frozenset((word, to + shift * (to > 0)) for word, to in each.relations))
-            for each in referents_of(scenes[rng.integers(len(scenes))], {})[1:]
+            for each in referents_of(scenes[int(rng.integers(len(scenes)))], {})[1:]
         ]
     order = [0, *(1 + rng.permutation(len(referents) - 1)).tolist()][:most]
     if rng.random() < _SPARSE:

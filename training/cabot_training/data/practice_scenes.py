@@ -80,7 +80,7 @@ class PracticeScenes:
             asset = self._loaded[id(source), instance]
         else:
             instances = BuiltinSource().instances(label, "train")
-            asset = BuiltinSource().asset(label, instances[rng.integers(len(instances))])
+            asset = BuiltinSource().asset(label, instances[int(rng.integers(len(instances)))])
         return VariedAsset(asset, rng, rng.random() < _REPAINTED[is_real]) if self.varied else asset
 
     def _draw_label(self, rng: np.random.Generator, is_base: bool) -> str:
