@@ -55,7 +55,10 @@ def given_names(args: argparse.Namespace) -> tuple[str, ...]:
 
 
 def add_device(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
-    parser.add_argument("--device", default="cpu", help="for CaBOT, such as cuda (default: cpu)")
+    """`load_cabot` and `Settings` take its value as it is, "auto" included."""
+    parser.add_argument(
+        "--device", default="cpu", help="such as cuda, or auto: a GPU if there is one (default: cpu)"
+    )
 
 
 def add_data(parser: argparse.ArgumentParser) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from explore_and_tell.agents.defaults import PATIENCE
+from explore_and_tell.devices import chosen_device
 from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, model_folder
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ class Settings:
         # Callers may give these as text.
         object.__setattr__(self, "data", Path(self.data))
         object.__setattr__(self, "model", model_folder(self.model))
+        object.__setattr__(self, "device", chosen_device(self.device))
 
     @property
     def needs_model(self) -> bool:
