@@ -1,4 +1,4 @@
-"""ET-Cap's assets, simulator and dataset. Importing it registers the Gymnasium environment `ETCap-v0`."""
+"""ET-Cap's assets, simulator and dataset. Importing it registers its Gymnasium environments."""
 
 import gymnasium
 
@@ -7,3 +7,7 @@ from datasets_etcap.errors import InputError
 __all__ = ["InputError"]
 
 gymnasium.register("ETCap-v0", entry_point="datasets_etcap.simulator.environment:ETCapEnv")
+# An id of its own, because `make_vec("ETCap-v0")` would switch to it unasked, and then refuse `wrappers`.
+gymnasium.register(
+    "ETCapVector-v0", vector_entry_point="datasets_etcap.simulator.vector_environment:ETCapVectorEnv"
+)

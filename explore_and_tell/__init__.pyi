@@ -15,7 +15,9 @@ from .agents.interfaces import (
     PrivilegedNavigator as PrivilegedNavigator,
 )
 from .agents.joint import JointNavigator as JointNavigator
+from .agents.paragraph_reward import ParagraphReward as ParagraphReward
 from .agents.released_names import CabotCaptioner as CabotCaptioner, CabotNavigator as CabotNavigator
+from .agents.teacher import Teacher as Teacher
 from .agents.template import TemplateCaptioner as TemplateCaptioner
 from .checkpoint import load_cabot as load_cabot
 from .episode_file import load_episode as load_episode, save_episode as save_episode

@@ -10,6 +10,7 @@ from .episode import Episode as Episode, Task as Task
 from .flight import Flight as Flight, begin_flights as begin_flights, step_flights as step_flights
 from .labels import label_to_action as label_to_action, published_labels as published_labels
 from .movement import Rules as Rules, as_action as as_action, move as move
+from .moves import MOVES as MOVES
 from .occupancy import Occupancy as Occupancy
 from .rendering import (
     Renderer as Renderer,

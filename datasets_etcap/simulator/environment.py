@@ -1,14 +1,15 @@
 """The Gymnasium environment `ETCap-v0`: a `Flight`, with spaces and a reward."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import numpy as np
 
 from datasets_etcap.assets.library import AssetLibrary, Pool
 from datasets_etcap.errors import InputError
+from datasets_etcap.simulator.action_spaces import ActionKind, action_space, five_numbers
 from datasets_etcap.simulator.camera import IMAGE_SIZE
 from datasets_etcap.simulator.compose import random_scene
 from datasets_etcap.simulator.episode import Task, check_view_budget
@@ -16,39 +17,26 @@ from datasets_etcap.simulator.flight import Flight, begin_flights
 from datasets_etcap.simulator.movement import Rules, as_pose, check_rules
 from datasets_etcap.simulator.occupancy import Occupancy
 from datasets_etcap.simulator.rendering.views import check_cameras
+from datasets_etcap.simulator.rewards import (
+    MOVE_COST as MOVE_COST,
+    WELL_SEEN_SHARE as WELL_SEEN_SHARE,
+    FinalReward,
+    FlightSoFar,
+    StepReward,
+    coverage_reward,
+    flight_info,
+    flight_so_far,
+    step_rewards,
+)
 from datasets_etcap.simulator.scene import Scene
 from datasets_etcap.simulator.scene_file import load_scene
 from datasets_etcap.simulator.starts import Start, check_start, evaluation_start, random_start
-from datasets_etcap.simulator.world import MAX_MOVE, MAX_VIEWS, Action, Pose
-
-WELL_SEEN_SHARE = 0.01  # of the picture
-MOVE_COST = 0.01
-
-
-class FlightSoFar(NamedTuple):
-    """The episode so far, which a reward may read and the agent may not."""
-
-    scene: Scene
-    poses: tuple[Pose, ...]  # one for each view, the start included
-    actions: tuple[Action, ...]  # the one being rewarded is last; a stop adds no view
-    shares: np.ndarray  # (views, objects): the share of each picture that each object covers
-
+from datasets_etcap.simulator.world import MAX_VIEWS, Pose
 
 Progress = FlightSoFar  # its released name
 
 
-def coverage_reward(progress: FlightSoFar) -> float:
-    """What the newest view adds to coverage, less 0.01 for the move. Stopping earns nothing.
-
-    Coverage is the mean over objects of their best share of a picture so far, where 1% counts as fully seen.
-    """
-    if progress.actions[-1].is_stop:
-        return 0.0
-    seen = np.minimum(progress.shares / WELL_SEEN_SHARE, 1.0)
-    return float(seen.max(axis=0).mean() - seen[:-1].max(axis=0).mean()) - MOVE_COST
-
-
-class ETCapEnv(gymnasium.Env[np.ndarray, np.ndarray]):
+class ETCapEnv(gymnasium.Env[np.ndarray, Any]):
     """Fly a camera around a cluttered scene, seeing only its pictures.
 
     | Action | Meaning              | Range           |
@@ -61,9 +49,10 @@ class ETCapEnv(gymnasium.Env[np.ndarray, np.ndarray]):
     | ----------- | --------------- | ----- |
     | RGB picture | (size, size, 3) | uint8 |
 
-    Five zeros terminate the episode, and the last of `max_views` views truncates it. `info` is empty: the pose and what
-    is in view reach only `reward`. Each reset draws a new scene, unless `scene` fixes one; its `options`
-    may give a `scene` and a start `pose` for that episode.
+    Five zeros terminate the episode, and the last of `max_views` views truncates it. With `actions="discrete"` an
+    action is the number of one of `MOVES`, and 0 stops. `info` is empty unless asked for: the pose and what is in
+    view reach only the rewards. Each reset draws a new scene, unless `scene` fixes one; its `options` may give a
+    `scene` and a start `pose` for that episode.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012 (as Gymnasium declares it)
@@ -77,9 +66,12 @@ class ETCapEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         start: Start = "centred",
         renderer: str = "fast",
         size: int = IMAGE_SIZE,
-        reward: Callable[[FlightSoFar], float] = coverage_reward,
+        reward: StepReward = coverage_reward,
         render_mode: str | None = None,
         max_views: int = MAX_VIEWS,
+        actions: ActionKind = "continuous",
+        final_reward: FinalReward | None = None,
+        info: bool = False,
     ) -> None:
         check_view_budget(max_views, least=2)  # an environment must allow a step
         check_rules(rules)
@@ -90,13 +82,14 @@ class ETCapEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         self.library = AssetLibrary([assets] if isinstance(assets, str | Path) else assets)
         self.pool, self.rules, self.start, self.size = pool, rules, start, size
         self.reward, self.render_mode, self.max_views = reward, render_mode, max_views
-        limits = np.array([MAX_MOVE, MAX_MOVE, MAX_MOVE, 180, 180], np.float32)
-        self.action_space = gymnasium.spaces.Box(-limits, limits)
+        self.actions, self.final_reward, self.info = actions, final_reward, info
+        self.action_space = action_space(actions)
         self.observation_space = gymnasium.spaces.Box(0, 255, (size, size, 3), np.uint8)
         self._renderer_name = renderer
         self._fixed_scene = self._as_scene(scene)
         self._flight: Flight | None = None
         self._running = False
+        self._earned = 0.0
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -114,36 +107,36 @@ class ETCapEnv(gymnasium.Env[np.ndarray, np.ndarray]):
             pose = as_pose(options["pose"])
         else:
             occupancy = last.occupancy if last and last.task.scene is scene else Occupancy(scene)
-            pose = evaluation_start(random_start(rng, occupancy), self.rules, self.start, rng, scene.centre)
+            pose = self.draw_start(rng, occupancy)
         task = Task(scene, pose, max_views=self.max_views)
         self._flight = (
             last.again(task) if last else begin_flights([task], self.rules, self._renderer_name, self.size)[0]
         )
-        self._running = True
-        return self._observation(), {}
+        self._running, self._earned = True, 0.0
+        return self._observation(), self._info()
 
-    def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+    def draw_start(self, rng: np.random.Generator, occupancy: Occupancy) -> Pose:
+        return evaluation_start(random_start(rng, occupancy), self.rules, self.start, rng, occupancy.centre)
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         flight = self._flight
         if flight is None or flight.done or not self._running:
             raise gymnasium.error.ResetNeeded("no episode is running: call reset() first")
-        flight.step(action)  # type: ignore[arg-type]
+        flight.step(five_numbers(action, self.actions))
+        reward = float(step_rewards([flight], self.reward, self.final_reward)[0])
+        self._earned += reward
         stopped = flight.episode.stopped
-        return (
-            self._observation(),
-            float(self.reward(self.progress)),
-            stopped,
-            flight.done and not stopped,
-            {},
-        )
+        return self._observation(), reward, stopped, flight.done and not stopped, self._info()
 
     def render(self) -> Any:
         return self._observation() if self.render_mode else None
 
     @property
     def progress(self) -> FlightSoFar:
-        task, episode = self._begun().task, self._begun().episode
-        shares = np.array(episode.areas) / episode.size**2
-        return FlightSoFar(task.scene, tuple(episode.poses), tuple(episode.actions), shares)
+        return flight_so_far(self._begun())
+
+    def _info(self) -> dict[str, Any]:
+        return flight_info(self._begun(), self._earned) if self.info else {}
 
     def _observation(self) -> np.ndarray:
         return self._begun().episode.pictures[-1].copy()

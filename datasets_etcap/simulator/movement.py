@@ -55,18 +55,35 @@ def move(
     start, step = as_pose(pose), as_action(action)
     if step.is_stop:
         return start
-    forward, left, up = (_clip(distance, -MAX_MOVE, MAX_MOVE) for distance in step[:3])
     bounds, centre = (PAPER_BOUNDS, ORIGIN) if occupancy is None else (occupancy.bounds, occupancy.centre)
     if rules == "physical":
-        dx, dy = _rotated(forward, left, start.heading)
-        target = nearest_cell((start.x + dx, start.y + dy, start.z + up), bounds)
+        target = _target(start, step, bounds)
         if occupancy is not None:
             target = _last_reachable(nearest_cell(start.position, bounds), target, occupancy)
         position = cell_position(target)
     else:
-        position = _published_position(start, (forward, left, up), bounds, centre)
+        position = _published_position(start, _cut(step), bounds, centre)
     elevation = _clip(start.elevation + step.look_up, -90.0, 90.0)
     return Pose(*position, wrap_heading(start.heading + step.turn_left), elevation)
+
+
+def is_blocked(pose: Pose, action: Action, rules: Rules, occupancy: Occupancy) -> bool:
+    """Whether an object cuts the move short. The edge of the grid is no object."""
+    if rules != "physical":
+        return False
+    target = _target(pose, action, occupancy.bounds)
+    return _last_reachable(nearest_cell(pose.position, occupancy.bounds), target, occupancy) != target
+
+
+def _cut(action: Action) -> Point:
+    forward, left, up = (_clip(distance, -MAX_MOVE, MAX_MOVE) for distance in action[:3])
+    return (forward, left, up)
+
+
+def _target(pose: Pose, action: Action, bounds: Bounds) -> Cell:
+    forward, left, up = _cut(action)
+    dx, dy = _rotated(forward, left, pose.heading)
+    return nearest_cell((pose.x + dx, pose.y + dy, pose.z + up), bounds)
 
 
 def _published_position(pose: Pose, step: Point, bounds: Bounds, centre: Point) -> Point:
@@ -79,10 +96,11 @@ def _published_position(pose: Pose, step: Point, bounds: Bounds, centre: Point) 
 
 def _last_reachable(start: Cell, target: Cell, room: Occupancy) -> Cell:
     """The furthest cell on the way to `target` to which a straight flight touches no occupied cell."""
-    origin = np.array(start)
+    # Both ends are on the grid, and so is every cell between them.
+    i, j, k = (index - low for index, low in zip(start, room.bounds.low, strict=True))
 
     def is_clear(offset: Cell) -> bool:
-        return all(room.is_free(origin + touched) for touched in _cells_met(offset, grazed=True))
+        return all(room.free[i + x, j + y, k + z] for x, y, z in _cells_met(offset, grazed=True))
 
     x, y, z = (end - begin for begin, end in zip(start, target, strict=True))
     if is_clear((x, y, z)):
@@ -118,6 +136,9 @@ def _clip(value: float, low: float, high: float) -> float:
 
 
 def _five_numbers(values: object, what: str, names: tuple[str, ...]) -> list[float]:
+    # The usual case, for which NumPy is slow.
+    if isinstance(values, Action | Pose) and set(map(type, values)) == {float} and math.isfinite(sum(values)):
+        return list(values)
     expected = f"{what} must be five finite numbers ({', '.join(names)})"
     try:
         numbers = np.asarray(values)

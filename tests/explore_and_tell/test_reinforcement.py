@@ -1,0 +1,52 @@
+import runpy
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+
+from datasets_etcap.annotation.vocabulary import nouns, with_article
+from datasets_etcap.errors import InputError
+from datasets_etcap.simulator import random_scene
+from explore_and_tell import Captioner, ParagraphReward
+
+
+class Recites(Captioner):
+    def __init__(self, paragraph):
+        self.paragraph, self.shown = paragraph, []
+
+    def describe(self, episodes):
+        self.shown += [np.shape(pictures) for pictures in episodes]
+        return [self.paragraph] * len(episodes)
+
+
+@pytest.mark.parametrize("invented", [0, 1])
+def test_the_paragraph_is_scored_when_the_flight_ends(invented):
+    scene = random_scene(3)
+    base = with_article(nouns(scene.objects[0].category)[0])
+    captioner = Recites(f"There is {base}." + " There is a pizza." * invented)
+    env = gymnasium.make(
+        "datasets_etcap:ETCap-v0",
+        scene=scene,
+        size=16,
+        actions="discrete",
+        reward=lambda _: 0.0,
+        final_reward=ParagraphReward(captioner, size=48),
+    )
+    env.reset(seed=0)
+    assert [env.step(7)[1], env.step(0)[1]] == [0, pytest.approx(2 / (1 + invented + len(scene.objects)))]
+    assert captioner.shown == [(2, 48, 48, 3)]
+
+
+def test_an_unknown_score_is_refused():
+    with pytest.raises(InputError, match=r"object_f1.*not 'cider'"):
+        ParagraphReward(Recites(""), "cider")
+
+
+def test_the_ppo_example_trains_saves_and_compares(repo_root, tmp_path, monkeypatch, capsys):
+    arguments = ["--steps", "1", "--scenes", "2", "--split", "validation_common", "--out", str(tmp_path)]
+    monkeypatch.setattr(sys, "argv", ["ppo_navigator.py", *arguments])
+    runpy.run_path(str(repo_root / "examples" / "ppo_navigator.py"), run_name="__main__")
+    rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines()[-4:]]
+    assert rows[-1][0] == "| PPO" and all(0 < float(row[1].split()[0]) <= 1 for row in rows)
+    assert (tmp_path / "policy.zip").exists()
