@@ -1,4 +1,4 @@
-"""Loading CaBOT from a local folder, whose code is never run. Only an open model fetches anything from the Hub."""
+"""Loading CaBOT from a folder or by its name on the Hub. A checkpoint's own code is never run."""
 
 import json
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from datasets_etcap.annotation.vocabulary import nouns
 from datasets_etcap.assets.categories import CATEGORIES
 from datasets_etcap.errors import InputError
+from explore_and_tell.devices import chosen_device
 from explore_and_tell.resources import DEFAULT_MODEL, model_folder
 
 if TYPE_CHECKING:
@@ -18,9 +19,9 @@ if TYPE_CHECKING:
 
 def check_checkpoint(folder: str | Path) -> None:
     """Refuse a missing or damaged checkpoint, as far as can be told without importing torch."""
-    folder = Path(folder)
+    folder = model_folder(folder)
     if not folder.is_dir():
-        raise InputError(f"{folder}: no such model folder (models are read from disk, never from the Hub)")
+        raise InputError(f"{folder}: no such model folder (a model on the Hub is named owner/repository)")
     # Without its file, transformers would make up an empty tokenizer and every paragraph would be blank.
     for name in ("config.json", "tokenizer.json"):
         if not (folder / name).is_file():
@@ -44,14 +45,15 @@ def check_checkpoint(folder: str | Path) -> None:
             raise InputError(f"{path}: the weights are damaged ({error})") from error
 
 
-def is_open(folder: Path) -> bool:
+def is_open(folder: str | Path) -> bool:
     """Whether a checkpoint names objects with public models, and so takes any names."""
+    folder = model_folder(folder)
     check_checkpoint(folder)
     captioner = json.loads((folder / "config.json").read_bytes()).get("captioner_config")
     return isinstance(captioner, dict) and captioner.get("namer_config") is not None
 
 
-def check_takes_names(folder: Path, names: Iterable[str]) -> None:
+def check_takes_names(folder: str | Path, names: Iterable[str]) -> None:
     if not is_open(folder) and names:
         raise InputError(
             f"{folder}: can say only the names that it was trained on; --names needs --model open"
@@ -61,7 +63,7 @@ def check_takes_names(folder: Path, names: Iterable[str]) -> None:
 def load_cabot(
     folder: str | Path = DEFAULT_MODEL, device: str = "cpu", names: Iterable[str] = ()
 ) -> tuple["CabotModel", "CabotProcessor"]:
-    """`folder` may be "open", for the shipped open model. `names` are further categories for that to say."""
+    """`folder` is whatever `model_folder` takes. `names` are further categories for an open model to say."""
     folder, names = model_folder(folder), [names] if isinstance(names, str) else list(names)
     check_takes_names(folder, names)
     from modeling_cabot import CabotModel, CabotProcessor
@@ -89,6 +91,6 @@ def load_cabot(
         model.add_names({name: nouns(name) for name in names if name not in CATEGORIES})
         model.captioner.scene_encoder.namer.fetch()  # now, rather than after the first flight
     try:
-        return model.to(device).eval(), processor
+        return model.to(chosen_device(device)).eval(), processor
     except (RuntimeError, AssertionError) as error:  # a build without CUDA asserts
         raise InputError(f"the device {device!r} cannot be used ({error})") from error

@@ -1,6 +1,8 @@
-"""Where the shipped data, checkpoint and metric modules lie, whatever the working directory."""
+"""Where the shipped data, checkpoint and metric modules lie, and the folders that names stand for."""
 
 from pathlib import Path
+
+from explore_and_tell.hub_names import fetch_dataset, fetch_model, is_hub_name
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries them inside the package. In a checkout or a staged Space they lie beside it.
@@ -15,5 +17,15 @@ METRIC_MODULES = tuple(
 
 
 def model_folder(name: str | Path) -> Path:
-    """The text "open" means the shipped open model, unless a checkpoint of that name lies here."""
-    return OPEN_MODEL if name == "open" and not Path("open/config.json").is_file() else Path(name)
+    """The folder of a checkpoint, given as a path or as `owner/repository[@revision]`, which is fetched.
+
+    The text "open" means the shipped open model, unless a checkpoint of that name lies here.
+    """
+    if name == "open" and not Path("open/config.json").is_file():
+        return OPEN_MODEL
+    return fetch_model(str(name)) if is_hub_name(name) else Path(name)
+
+
+def data_folder(name: str | Path) -> Path:
+    """The folder of a dataset, given as a path or as `owner/repository[@revision]`, which is fetched."""
+    return fetch_dataset(str(name)) if is_hub_name(name) else Path(name)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from explore_and_tell.hub.dataset_files import dataset_files
 from explore_and_tell.hub.listing import list_folder, package_folder
 from explore_and_tell.hub.model_files import model_files
-from explore_and_tell.resources import DEFAULT_MODEL, METRIC_MODULES, OPEN_MODEL
+from explore_and_tell.resources import DEFAULT_MODEL, METRIC_MODULES, OPEN_MODEL, data_folder, model_folder
 
 # The Space carries their source, because none of them is on PyPI.
 SPACE_PACKAGES = ("datasets_etcap", "etcap_metrics", "explore_and_tell", "modeling_cabot", "spaces_demo")
@@ -27,15 +27,16 @@ class Repository(NamedTuple):
         return "space" if self.part == "metrics" else self.part
 
 
-def repositories(data: Path, model: Path, only: Collection[str] = ()) -> Iterator[Repository]:
+def repositories(data: str | Path, model: str | Path, only: Collection[str] = ()) -> Iterator[Repository]:
     """Those of the parts in `only`, or all of them. Each is checked, so list them all before using one."""
 
     def wanted(part: str) -> bool:
         return not only or part in only
 
     if wanted("dataset"):
-        yield Repository("dataset", "etcap", "etcap", *dataset_files(data))
+        yield Repository("dataset", "etcap", "etcap", *dataset_files(data_folder(data)))
     if wanted("model"):
+        model = model_folder(model)
         yield Repository("model", "cabot", "etcap/cabot", *model_files(model))
         if model.resolve() == DEFAULT_MODEL.resolve() and OPEN_MODEL.is_dir():
             yield Repository("model", "cabot-open", "etcap/cabot-open", *model_files(OPEN_MODEL))
@@ -43,7 +44,7 @@ def repositories(data: Path, model: Path, only: Collection[str] = ()) -> Iterato
         for path in METRIC_MODULES:
             yield Repository("metrics", path.name, f"metrics/{path.name}", *list_folder(path))
     if wanted("space"):
-        yield _space(model)
+        yield _space(model_folder(model))
 
 
 def left_out_lines(chosen: Collection[Repository]) -> list[str]:
