@@ -18,6 +18,7 @@ VIEWS = {
 STAGE = {"steps": 2, "batch_size": 2, "validation_limit": 1, "learning_rate": 0.003}
 TINY = {
     "trackers": [],
+    "mixed_precision": "no",
     "model": {
         "navigator": VIEWS | {"decoder_layers": 1, "action_size": 16},
         "captioner": VIEWS

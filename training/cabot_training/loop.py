@@ -121,7 +121,7 @@ class Trainer:
             StepBatches(self.stage, accelerator.process_index, accelerator.num_processes),
             batch_size=None,
             sampler=range(progress.step, end),
-            num_workers=self.stage.recipe.workers,
+            num_workers=0 if self.stage.recipe.workers == "auto" else self.stage.recipe.workers,
             pin_memory=accelerator.device.type == "cuda",
         )
         ready = time.perf_counter()

@@ -26,6 +26,7 @@ from modeling_cabot import CabotCaptionerConfig, CabotConfig, CabotNamerConfig, 
 StageName = Literal[
     "detector", "finder", "crop_encoder", "captioner", "judge", "writer", "namer", "navigator", "on_policy"
 ]
+Workers = int | Literal["auto"]
 STAGE_NAMES: tuple[StageName, ...] = get_args(StageName)
 REGISTERED_STAGES: dict[str, Callable[["Recipe"], Any]] = {}  # users' own: see `register_stage`
 
@@ -74,6 +75,16 @@ class PracticeSettings:
 
 
 @dataclass(frozen=True)
+class FineTuningSettings:
+    """What a recipe with `from` learns from, and is scored on."""
+
+    scenes: int = 400  # the most of the user's training scenes that are looked at
+    rehearsal: str = str(DEFAULT_DATA)  # the dataset that it should not forget
+    rehearsed: int = 800  # how many of that one's training scenes
+    episodes: int = 100  # flown in each of the two, before and after
+
+
+@dataclass(frozen=True)
 class Recipe:
     run: list[str] = field(default_factory=list)
     preset: Literal["paper", "compact"] = "compact"
@@ -86,8 +97,8 @@ class Recipe:
     reuse: str | None = None  # another run's output or a checkpoint, for the stages not trained here
     cache: str = "runs/cache"  # rendered views and sightings, which runs share
     seed: int = 0
-    mixed_precision: Literal["no", "bf16", "fp16", "auto"] = "no"
-    workers: int = 0  # processes that load data
+    mixed_precision: Literal["no", "bf16", "fp16", "auto"] = "auto"
+    workers: Workers = "auto"  # processes that load data
     trackers: list[str] = field(default_factory=lambda: ["tensorboard"])
     detector: StageSettings = StageSettings()
     finder: StageSettings = StageSettings()
@@ -100,6 +111,9 @@ class Recipe:
     namer: StageSettings = StageSettings()
     practice: PracticeSettings = PracticeSettings()
     registered: dict[str, StageSettings] = field(default_factory=dict)  # the sections of users' own stages
+    start: str | None = None  # the key `from`: the checkpoint that is fine-tuned
+    finetuning: FineTuningSettings = FineTuningSettings()
+    shuffle: Literal["scenes", "samples"] = "scenes"  # "samples" is uniform, and so builds a scene for each
 
     def settings_of(self, stage: str) -> StageSettings:
         return getattr(self, stage) if stage in STAGE_NAMES else self.registered.get(stage, StageSettings())
@@ -133,13 +147,21 @@ def load_recipe(name: str | Path, overrides: Sequence[str] = ()) -> Recipe:
         _check_keys(
             values,
             [
-                *(item.name for item in dataclasses.fields(Recipe) if item.name != "registered"),
+                *(
+                    item.name
+                    for item in dataclasses.fields(Recipe)
+                    if item.name not in ("registered", "start")
+                ),
+                "from",
                 *REGISTERED_STAGES,
             ],
             "",
         )
+        start = _checked(str | None, values.pop("from", None), "from")
+        if start is None and "finetuning" in values:
+            raise ValueError("`finetuning` needs `from`, the checkpoint to start from")
         sections = {name: _build(StageSettings, section or {}, f"{name}.") for name, section in own.items()}
-        recipe = dataclasses.replace(_build(Recipe, values, ""), registered=sections)
+        recipe = dataclasses.replace(_build(Recipe, values, ""), registered=sections, start=start)
         stages = [*STAGE_NAMES, *REGISTERED_STAGES]
         if unknown := [stage for stage in recipe.run if stage not in stages]:
             raise ValueError(f"run must be one of {', '.join(stages)}, not {unknown[0]!r:.60}")
@@ -223,6 +245,8 @@ def _checked(kind: Any, value: Any, key: str) -> Any:
     origin, arguments = get_origin(kind), get_args(kind)
     if dataclasses.is_dataclass(kind):
         return _build(kind, value, f"{key}.")
+    if kind == Workers:
+        return value if value == "auto" else _checked(int, value, key)
     if origin is types.UnionType:
         return None if value is None else _checked(arguments[0], value, key)
     if origin is list:
@@ -260,6 +284,8 @@ def _check_model(recipe: Recipe) -> None:
     _check_keys(recipe.model, kinds, "model.")
     for name, values in recipe.model.items():
         _check_config(kinds[name], values, f"model.{name}.")
+    if recipe.start:  # the checkpoint says which kind of model it is
+        return
     try:
         refers = recipe.model_config().captioner_config.refers
     except (TypeError, StrictDataclassError) as error:

@@ -10,6 +10,7 @@ import numpy as np
 from accelerate import PartialState
 from tqdm import tqdm
 
+from cabot_training.recipe import Workers
 from datasets_etcap.digests import short_digest
 from datasets_etcap.errors import InputError, first_line
 from datasets_etcap.files import atomic_path
@@ -29,14 +30,16 @@ def make_shards(
     size: int,
     make: Callable[[Sequence[int]], Arrays],
     label: str,
-    workers: int = 0,
+    workers: Workers = 0,
 ) -> list[Path]:
     """Call `make` on each run of `size` items that has no shard yet. Processes must share a file system."""
     state = PartialState()
     groups = {folder / f"{start:07d}": items[start : start + size] for start in range(0, len(items), size)}
     own = list(groups)[state.process_index :: state.num_processes]
     missing = [path for path in own if not path.is_dir()]
-    made = ordered_map(make, (groups[path] for path in missing), min(workers, len(missing)))
+    # These workers import the caller's script again, which is safe only for one who asked for them.
+    count = 0 if workers == "auto" else min(workers, len(missing))
+    made = ordered_map(make, (groups[path] for path in missing), count)
     quiet = not (missing and state.is_local_main_process)
     for arrays, path in zip(
         tqdm(made, label, len(missing), disable=quiet, leave=False), missing, strict=True
