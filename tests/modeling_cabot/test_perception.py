@@ -117,7 +117,8 @@ def test_the_crop_encoders_loss_of_a_worked_example():
 def test_a_capacity_that_is_exceeded_is_a_warning(make_model, views):
     captioner = make_model("compact", captioner={"max_objects": 1}).captioner
     perception = captioner.scene_encoder.perception
-    perception.finder.head[0].bias.data += 9  # every peak is sure
+    # Every peak is sure. The reaches stay small, or all the boxes would coincide and be of one object.
+    perception.finder.head[0].bias.data.view(2, 5, 4)[:, 0] += 9
     perception.crop_encoder.label_head.bias.data[0] += 9
     with pytest.warns(UserWarning, match="sightings_per_view=3"):
         seen = captioner.perceive(**views)
