@@ -1,6 +1,8 @@
 """Finding a user's own agent from its name."""
 
 import inspect
+from collections.abc import Mapping
+from typing import Any
 
 from datasets_etcap.errors import InputError
 from explore_and_tell.agents.interfaces import AnyNavigator, Captioner
@@ -21,8 +23,14 @@ def find_agent(name: str) -> type:
         raise InputError(f"{name}: must subclass explore_and_tell's Navigator, Captioner or both")
     if inspect.isabstract(agent):
         raise InputError(f"{name}: does not define {' or '.join(sorted(agent.__abstractmethods__))}")
-    try:
-        inspect.signature(agent).bind()
-    except TypeError as error:
-        raise InputError(f"{name}: must be constructible without arguments ({error})") from error
     return agent
+
+
+def check_arguments(name: str, arguments: Mapping[str, Any]) -> None:
+    """Refuse keyword arguments that the named agent's constructor does not take, or that are too few."""
+    signature = inspect.signature(find_agent(name))
+    try:
+        signature.bind(**arguments)
+    except TypeError as error:
+        takes = ", ".join(signature.parameters) or "no arguments"
+        raise InputError(f"{name}: {error}; it takes {takes} (--agent-arg key=value)") from error

@@ -8,7 +8,7 @@ import torch
 from datasets_etcap.simulator.world import STOP
 from explore_and_tell.agents.cabot import CabotCaptionerAgent
 from explore_and_tell.agents.defaults import PATIENCE
-from explore_and_tell.agents.interfaces import Navigator, Observation
+from explore_and_tell.agents.interfaces import Briefing, Navigator, Observation
 
 Belief = list[tuple[str, str]]  # the category and colour of each object, sorted
 
@@ -30,6 +30,9 @@ class JointNavigator(Navigator):
         self.navigator.reset()
         self._perceived: dict[int, list[torch.Tensor]] = defaultdict(list)
         self._beliefs: dict[int, list[Belief]] = defaultdict(list)
+
+    def read_briefings(self, briefings: Sequence[Briefing]) -> None:
+        self.navigator.read_briefings(briefings)
 
     def select_actions(self, observations: Sequence[Observation]) -> list[Sequence[float]]:
         unsure = [observation for observation in observations if not self._has_settled(observation)]

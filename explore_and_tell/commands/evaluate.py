@@ -3,6 +3,7 @@
 import argparse
 import re
 from pathlib import Path
+from typing import Any
 
 from explore_and_tell.commands import options
 from explore_and_tell.commands.output import SILENT, Output
@@ -29,6 +30,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     agent.add_argument("--captioner", choices=CAPTIONERS, help="default: your agent's, or else cabot")
     agent.add_argument("--agent", metavar="module:Class", help="your own Navigator, Captioner or both")
     agent.add_argument(
+        "--agent-arg", action="append", metavar="key=value", help="for its constructor; may be repeated"
+    )
+    agent.add_argument(
+        "--keep-going",
+        action="store_true",
+        help="score an episode in which your agent fails as failed, instead of stopping",
+    )
+    agent.add_argument(
         "--patience",
         type=count,
         default=Settings.patience,
@@ -40,6 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="the paper's Table 6: end each flight where CIDEr against the references peaks",
     )
+
+    options.add_vlm(parser)
 
     scores = parser.add_argument_group("the scores")
     scores.add_argument(
@@ -80,34 +91,49 @@ def run(args: argparse.Namespace) -> Output:
         upper_bound=args.upper_bound,
         device=args.device,
         names=options.given_names(args),
-        **_halves(args),
+        vlm=options.given_vlm(args),
+        keep_going=args.keep_going,
+        **_agent_settings(args),
     )
     out = args.out or Path("runs/evaluate") / _run_name(settings)
     report = evaluate(settings, out, args.batch_size, args.workers, args.also, args.is_encoder)
     if report is None:
         return SILENT
-    text = f"{report_as_markdown(report)}\nreport.md, report.json and episodes.jsonl are in {out}"
+    files = f"report.md, report.json{', transcripts.jsonl' * bool(settings.vlm)} and episodes.jsonl"
+    text = f"{report_as_markdown(report)}\n{files} are in {out}; `cabot episodes` shows its worst episodes"
     return Output(report | {"out": str(out)}, text)
 
 
-def _halves(args: argparse.Namespace) -> dict[str, str]:
-    """An option that names a half wins; then the user's agent, for the halves that it has; then CaBOT."""
+def _agent_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """An option that names a half wins; then the user's agent, for the halves that it has; then --vlm or CaBOT."""
     from datasets_etcap.errors import InputError
+    from explore_and_tell.agents.arguments import read_arguments
     from explore_and_tell.agents.custom import find_agent
     from explore_and_tell.agents.interfaces import AnyNavigator, Captioner
 
-    agent = find_agent(args.agent) if args.agent else object
+    agent, other = find_agent(args.agent) if args.agent else object, "vlm" if args.vlm else "cabot"
     halves = {
-        "navigator": args.navigator or (args.agent if issubclass(agent, AnyNavigator) else "cabot"),
-        "captioner": args.captioner or (args.agent if issubclass(agent, Captioner) else "cabot"),
+        "navigator": args.navigator or (args.agent if issubclass(agent, AnyNavigator) else other),
+        "captioner": args.captioner or (args.agent if issubclass(agent, Captioner) else other),
     }
     if args.agent and args.agent not in halves.values():
         raise InputError(f"{args.agent}: would not be used, as --navigator or --captioner takes its place")
-    return halves
+    return halves | {"agent_args": read_arguments(args.agent_arg or (), agent, "--agent-arg")}
 
 
 def _run_name(settings: Settings) -> str:
+    """Variants of an agent get folders of their own, so that they can be compared."""
+    from datasets_etcap.digests import short_digest
+    from explore_and_tell.agents.arguments import recorded_arguments
+
     parts = [settings.split, settings.navigator, settings.captioner]
+    if settings.vlm:
+        parts += [
+            Path(settings.vlm.name).name.replace(":", "_")[:60],
+            short_digest(settings.vlm.provenance())[:6],
+        ]
+    if settings.agent_args:
+        parts.append(short_digest(recorded_arguments(settings.agent_args))[:6])
     for name in ("rules", "start", "renderer"):
         if getattr(settings, name) != getattr(Settings, name):
             parts.append(getattr(settings, name))

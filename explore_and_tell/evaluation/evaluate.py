@@ -67,6 +67,15 @@ def evaluate(
 def _check_possible(settings: Settings, keys: Sequence[EpisodeKey]) -> None:
     if not keys:
         raise InputError(f"{settings.data}: the split {settings.split!r} has no trajectories")
+    if bool(settings.vlm) != ("vlm" in (settings.navigator, settings.captioner)):
+        raise InputError(
+            f"{settings.vlm.name}: would not be used, as another navigator and captioner take its place"
+            if settings.vlm
+            else "a navigator or captioner named vlm needs `Settings.vlm`"
+        )
+    if settings.agent_args and not settings.own_agents:
+        advice = "; the model's options go in --vlm-arg" * bool(settings.vlm)
+        raise InputError(f"--agent-arg is for your own agent, and no --agent is given{advice}")
     if settings.captioner == "blind" and keys[0].scene == keys[-1].scene:
         raise InputError(
             "the blind captioner takes another scene's pictures, so it needs at least two scenes"
@@ -94,10 +103,11 @@ def _check_complete(settings: Settings, record: SceneRecord) -> None:
 def _run_batches(
     batches: list[list[EpisodeKey]], settings: Settings, progress: FinishedBatches, workers: int | None
 ) -> dict[EpisodeKey, Outcome]:
-    outcomes = progress.load()
+    outcomes = {key: each for key, each in progress.load().items() if settings.keep_going or not each.failure}
     pending = [keys for batch in batches if (keys := [key for key in batch if key not in outcomes])]
     total = sum(map(len, batches))
-    results = ordered_map(Worker(settings), pending, workers or _default_workers(settings, len(pending)))
+    worker = Worker(settings, progress.replies)
+    results = ordered_map(worker, pending, workers or _default_workers(settings, len(pending)))
     bar = tqdm(
         desc="Episodes",
         total=total,
@@ -124,6 +134,7 @@ def _default_workers(settings: Settings, batches: int) -> int:
         or settings.renderer != "fast"
         or settings.device != "cpu"
         or settings.own_agents
+        or settings.vlm
     ):
         return 1
     return max(1, min(available_cores(), _MOST_WORKERS, batches // _LEAST_BATCHES_PER_WORKER))

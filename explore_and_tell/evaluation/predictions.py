@@ -21,7 +21,7 @@ class Prediction:
 
     @property
     def paragraph(self) -> str:
-        return self.outcome.paragraphs[-1]
+        return "" if self.outcome.failure else self.outcome.paragraphs[-1]
 
     @property
     def oracle_views(self) -> int:
@@ -49,7 +49,7 @@ def swap_scenes(predictions: Sequence[Prediction]) -> list[Prediction]:
     """Give each episode a paragraph that was written from the next scene's pictures."""
     scenes = [list(group) for _, group in groupby(predictions, lambda each: each.record.scene_id)]
     return [
-        prediction.saying(other[place % len(other)].paragraph)
+        prediction.saying(other[place % len(other)].outcome.paragraphs[-1])
         for own, other in zip(scenes, scenes[1:] + scenes[:1], strict=True)
         for place, prediction in enumerate(own)
     ]
@@ -70,13 +70,21 @@ def stop_at_best_view(predictions: Sequence[Prediction]) -> list[Prediction]:
     frequencies = DocumentFrequencies.from_references([each.references for each in predictions])
     cut = []
     for prediction in predictions:
-        poses, actions, areas, paragraphs = prediction.outcome
+        if prediction.outcome.failure:
+            cut.append(prediction)
+            continue
+        poses, actions, areas, paragraphs = prediction.outcome[:4]
         references = [prediction.references] * len(paragraphs)
         samples = caption_scores(
             paragraphs, references, metrics="cider", document_frequencies=frequencies
         ).samples
         ciders = [sample["cider"] for sample in samples]
         views = ciders.index(max(ciders)) + 1
-        outcome = Outcome(poses[:views], actions[: views - 1], areas[:views], paragraphs[:views])
+        outcome = prediction.outcome._replace(
+            poses=poses[:views],
+            actions=actions[: views - 1],
+            areas=areas[:views],
+            paragraphs=paragraphs[:views],
+        )
         cut.append(replace(prediction, outcome=outcome))
     return cut

@@ -18,6 +18,7 @@ class FinishedBatches:
 
     def __init__(self, out: Path, provenance: Mapping[str, Any]) -> None:
         self.folder = out / f"unfinished-{short_digest(provenance)}"
+        self.replies = self.folder / "replies"  # a vision-language model's, for the batches under way
 
     def load(self) -> dict[EpisodeKey, Outcome]:
         outcomes: dict[EpisodeKey, Outcome] = {}

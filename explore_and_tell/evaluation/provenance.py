@@ -8,7 +8,8 @@ from typing import Any
 from datasets_etcap.dataset import parse_split, read_manifest
 from datasets_etcap.digests import file_digest, files_digest
 from datasets_etcap.errors import InputError
-from explore_and_tell.agents.custom import find_agent
+from explore_and_tell.agents.arguments import recorded_arguments
+from explore_and_tell.agents.custom import check_arguments, find_agent
 from explore_and_tell.agents.interfaces import PrivilegedNavigator
 from explore_and_tell.checkpoint import check_takes_names
 from explore_and_tell.evaluation.settings import Settings
@@ -50,7 +51,12 @@ def provenance(settings: Settings) -> dict[str, Any]:
         check_takes_names(settings.model, settings.names)
         files = [*settings.model.glob("*.safetensors"), settings.model / "config.json"]
         record["checkpoint"] = _identify(settings.model, files)
+    if settings.vlm:
+        record["vlm"] = settings.vlm.provenance()
+    if settings.agent_args:
+        record["agent_args"] = recorded_arguments(settings.agent_args)
     for name in settings.own_agents:
+        check_arguments(name, settings.agent_args)
         record["agent_sha256"] = file_digest(Path(inspect.getfile(find_agent(name))))
     return record | {"privileged": _privileges(settings), "version": version("explore-and-tell")}
 

@@ -9,6 +9,7 @@ from datasets_etcap.dataset import SUBSETS
 from datasets_etcap.files import atomic_path, write_text
 from etcap_metrics import Scores
 from etcap_metrics.caption.scoring import bleu_counts
+from explore_and_tell.agents.vlm.usage import usage_of
 from explore_and_tell.evaluation.intervals import estimate
 from explore_and_tell.evaluation.predictions import Prediction
 from explore_and_tell.evaluation.scoring import score_subset
@@ -41,7 +42,9 @@ def build_report(
         elif rows:
             subsets[subset] = summarise(rows, score_subset(predictions, whole, rows))
     remarks = {"skipped": whole.skipped, "notes": whole.notes, "provenance": provenance}
-    return {"format_version": FORMAT_VERSION, **overall, "subsets": subsets, **remarks}
+    conduct = {"failed_episodes": sum(bool(each.outcome.failure) for each in predictions)}
+    conduct |= usage_of([exchange for each in predictions for exchange in each.outcome.exchanges])
+    return {"format_version": FORMAT_VERSION, **overall, **conduct, "subsets": subsets, **remarks}
 
 
 def save_report(out: Path, report: dict[str, Any], predictions: Sequence[Prediction], whole: Scores) -> None:
@@ -51,15 +54,34 @@ def save_report(out: Path, report: dict[str, Any], predictions: Sequence[Predict
             for prediction, sample in zip(predictions, whole.samples, strict=True):
                 file.write(json.dumps(_episode_row(prediction) | {"scores": sample}) + "\n")
         summary.write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
+        _save_transcripts(out / "transcripts.jsonl", predictions)
         write_text(out / "report.md", report_as_markdown(report))
+    (out / "episodes.html").unlink(missing_ok=True)  # it would show an earlier run
+
+
+def _save_transcripts(path: Path, predictions: Sequence[Prediction]) -> None:
+    if not any(each.outcome.exchanges for each in predictions):
+        path.unlink(missing_ok=True)
+        return
+    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        for each in predictions:
+            file.write(json.dumps(_episode_ids(each) | {"exchanges": each.outcome.exchanges}) + "\n")
+
+
+def _episode_ids(prediction: Prediction) -> dict[str, Any]:
+    record = prediction.record
+    return {
+        "scene_id": record.scene_id,
+        "trajectory_id": record.trajectories[prediction.trajectory].trajectory_id,
+    }
 
 
 def _episode_row(prediction: Prediction) -> dict[str, Any]:
     """Its caption fields are the ones that `cabot score` reads."""
     record, outcome = prediction.record, prediction.outcome
+    conduct = usage_of(outcome.exchanges) if outcome.exchanges else {}
     return {
-        "scene_id": record.scene_id,
-        "trajectory_id": record.trajectories[prediction.trajectory].trajectory_id,
+        **_episode_ids(prediction),
         "subset": record.subset,
         "prediction": prediction.paragraph,
         "references": prediction.references,
@@ -68,4 +90,6 @@ def _episode_row(prediction: Prediction) -> dict[str, Any]:
         "categories": record.categories,
         "poses": outcome.poses,
         "actions": outcome.actions,
+        **({"failure": outcome.failure} if outcome.failure else {}),
+        **conduct,
     }

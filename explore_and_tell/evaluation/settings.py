@@ -1,8 +1,9 @@
 """Everything that an evaluation's results depend on."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from explore_and_tell.agents.defaults import PATIENCE
 from explore_and_tell.devices import chosen_device
@@ -11,6 +12,7 @@ from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, model_folder
 if TYPE_CHECKING:
     from datasets_etcap.simulator.movement import Rules
     from datasets_etcap.simulator.starts import Start
+    from explore_and_tell.agents.vlm.settings import VlmSettings
 
 NAVIGATORS = ("cabot", "joint", "oracle", "rule", "random", "still")
 CAPTIONERS = ("cabot", "template", "blind", "reference")
@@ -20,7 +22,7 @@ BATCH_SIZE = 24
 
 @dataclass(frozen=True)
 class Settings:
-    """`navigator` and `captioner` each name one of ours, or a user's class as "module:Class"."""
+    """`navigator` and `captioner` each name one of ours, "vlm", or a user's class as "module:Class"."""
 
     split: str
     data: Path = DEFAULT_DATA
@@ -36,6 +38,9 @@ class Settings:
     upper_bound: bool = False  # end each flight at the view whose paragraph is nearest the references
     device: str = "cpu"
     names: tuple[str, ...] = ()  # for an open model, besides the dataset's whole vocabulary
+    agent_args: Mapping[str, Any] = field(default_factory=dict, hash=False)  # for the user's classes
+    vlm: "VlmSettings | None" = None  # the model behind a navigator or captioner named "vlm"
+    keep_going: bool = False  # score an episode in which the user's agent fails as failed
 
     def __post_init__(self) -> None:
         # Callers may give these as text.
@@ -50,4 +55,4 @@ class Settings:
     @property
     def own_agents(self) -> list[str]:
         """The user's classes, each once."""
-        return sorted({self.navigator, self.captioner} - {*NAVIGATORS, *CAPTIONERS})
+        return sorted({self.navigator, self.captioner} - {*NAVIGATORS, *CAPTIONERS, "vlm"})

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from datasets_etcap.markdown_text import as_text
+from explore_and_tell.agents.vlm.usage import usage_in_words
 
 _TABLES = {
     "Navigation": {
@@ -42,7 +43,8 @@ _TABLES = {
         "relation_accuracy": "Relation",
     },
 }
-_UNSCALED = ("ne", "ne_l", "views")
+TITLES = {name: title for columns in _TABLES.values() for name, title in columns.items()}
+UNSCALED = ("ne", "ne_l", "views")
 _COMMAND = re.compile(r"(?<= )\\`(\w[\w .-]*)\\`(?![^ ,.])")  # as `as_text` leaves it
 
 
@@ -67,8 +69,7 @@ def report_as_markdown(report: Mapping[str, Any]) -> str:
 
 def compare_reports(reports: Mapping[str, Mapping[str, Any]], names: Sequence[str]) -> str:
     """One row for each labelled report, with these scores and their intervals."""
-    titles = {name: title for columns in _TABLES.values() for name, title in columns.items()}
-    rows = [["", *(titles[name] for name in names)]]
+    rows = [["", *(TITLES[name] for name in names)]]
     for label, report in reports.items():
         scores, intervals = report["scores"], report["intervals"]
         cells = (
@@ -90,9 +91,7 @@ def markdown_table(rows: Sequence[Sequence[str]]) -> str:
 
 def _heading(report: Mapping[str, Any]) -> str:
     run = report["provenance"]
-    title = (
-        f"navigator {run['navigator']}, captioner {run['captioner']}{' (UPPER BOUND)' * run['upper_bound']}"
-    )
+    title = f"{agent_in_words(run)}{' (UPPER BOUND)' * run['upper_bound']}"
     return "\n".join(
         [
             "# " + as_text(f"{run['split']}: {title}") + "\n",
@@ -100,8 +99,28 @@ def _heading(report: Mapping[str, Any]) -> str:
             f"Start: {run['start']}. Renderer: {run['renderer']}.",
             "Scores are x 100, NE is in metres, and ^l is length-penalised. Brackets hold 95% intervals.",
             *map(as_text, run["privileged"]),
+            *conduct_in_words(report),
         ]
     )
+
+
+def agent_in_words(run: Mapping[str, Any]) -> str:
+    """Of a report's provenance."""
+    navigator, captioner = (
+        run["vlm"]["name"] if run[half] == "vlm" else run[half] for half in ("navigator", "captioner")
+    )
+    arguments = "".join(f", {key}={value}" for key, value in run.get("agent_args", {}).items())
+    return f"navigator {navigator}, captioner {captioner}{arguments}"
+
+
+def conduct_in_words(report: Mapping[str, Any]) -> list[str]:
+    """The failed episodes and a model's replies, where there are any."""
+    lines = []
+    if failed := report.get("failed_episodes"):
+        lines.append(f"Failed episodes: {failed:,} of {report['episodes']:,}, scored with empty paragraphs.")
+    if "replies" in report:
+        lines.append(usage_in_words(report))
+    return lines
 
 
 def _notes(report: Mapping[str, Any]) -> list[str]:
@@ -126,11 +145,11 @@ def _as_note(line: str) -> str:
 
 
 def shown_score(name: str, value: float | None) -> str:
-    return "-" if value is None else f"{value if name in _UNSCALED else 100 * value:.2f}"
+    return "-" if value is None else f"{value if name in UNSCALED else 100 * value:.2f}"
 
 
 def _interval(name: str, interval: Sequence[float] | None) -> str:
     if interval is None:
         return ""
-    low, high = (f"{value:.2f}" if name in _UNSCALED else f"{100 * value:.1f}" for value in interval)
+    low, high = (f"{value:.2f}" if name in UNSCALED else f"{100 * value:.1f}" for value in interval)
     return f"[{low}, {high}]"

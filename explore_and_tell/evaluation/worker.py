@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,18 +11,21 @@ import numpy as np
 from datasets_etcap.assets.library import AssetLibrary
 from datasets_etcap.dataset import SceneRecord, read_scenes, read_vocabulary
 from datasets_etcap.errors import InputError
-from datasets_etcap.simulator.episode import Episode, Task
+from datasets_etcap.simulator.episode import Task
+from datasets_etcap.simulator.flight import begin_flights
 from datasets_etcap.simulator.starts import evaluation_start
 from explore_and_tell.agents import baselines
 from explore_and_tell.agents.custom import find_agent
-from explore_and_tell.agents.interfaces import AnyNavigator, Captioner
+from explore_and_tell.agents.interfaces import AnyNavigator, Captioner, MiscountError
 from explore_and_tell.checkpoint import is_open, load_cabot
+from explore_and_tell.evaluation.failures import Attempt, Referee, cause_in_words
 from explore_and_tell.evaluation.selection import EpisodeKey
 from explore_and_tell.evaluation.settings import Settings
-from explore_and_tell.runner import run_episodes
+from explore_and_tell.runner import fly
 
 if TYPE_CHECKING:
     from explore_and_tell.agents.cabot import CabotCaptionerAgent, CabotNavigatorAgent
+    from explore_and_tell.agents.vlm.agent import VlmAgent
 
 _BASELINES: dict[str, type[AnyNavigator]] = {
     "oracle": baselines.OracleNavigator,
@@ -38,6 +42,8 @@ class Outcome(NamedTuple):
     actions: Sequence[Sequence[float]]
     areas: list[dict[str, int]]  # per view, the pixels of each category
     paragraphs: list[str]  # the last is the whole flight's; for the upper bound there is one per view
+    failure: str | None = None  # when and how the user's agent failed
+    exchanges: Sequence[dict[str, Any]] = ()  # a vision-language model's prompts and replies
 
 
 def open_split(settings: Settings) -> Sequence[SceneRecord]:
@@ -49,33 +55,75 @@ def open_split(settings: Settings) -> Sequence[SceneRecord]:
 class Worker:
     """Holds only its settings until it is first called, so it is cheap to send to another process."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, replies: Path | None = None) -> None:
+        self.settings, self.replies = settings, replies
 
     def __call__(self, keys: Sequence[EpisodeKey]) -> list[Outcome]:
         records = {scene: self._records[scene] for scene in {key.scene for key in keys}}
-        tasks = [self._set_task(records[key.scene], key.trajectory) for key in keys]
-        episodes = run_episodes(tasks, self._navigator, self.settings.rules, self.settings.renderer)
+        attempts = [self._attempt(records[key.scene], key.trajectory) for key in keys]
+        # Loaded first, so that a captioner which cannot be loaded costs no flights.
+        captioner = None if self.settings.captioner == "reference" else self._captioner
+        self._fly(attempts)
+        # The blind baseline's paragraphs are for other episodes.
+        flown = [each for each in attempts if not each.failure or self.settings.captioner == "blind"]
+        if captioner is not None and flown:
+            for batch in [[each] for each in flown] if self.settings.upper_bound else [flown]:
+                self._caption(batch)
         return [
-            Outcome(episode.poses, episode.actions, episode.category_areas(task.scene), paragraphs)
-            for task, episode, paragraphs in zip(tasks, episodes, self._caption(episodes), strict=True)
+            Outcome(
+                each.episode.poses,
+                each.episode.actions,
+                each.episode.category_areas(each.task.scene),
+                each.paragraphs,
+                each.failure,
+                each.exchanges,
+            )
+            for each in attempts
         ]
 
-    def _set_task(self, record: SceneRecord, index: int) -> Task:
+    def _attempt(self, record: SceneRecord, index: int) -> Attempt:
         assert record.scene is not None, "checked before any batch is run"
         trajectory = record.trajectories[index]
         rng = np.random.default_rng(zlib.crc32(f"{record.scene_id}/{trajectory.trajectory_id}".encode()))
         start = evaluation_start(
             trajectory.poses[0], self.settings.rules, self.settings.start, rng, record.scene.centre
         )
-        return Task(record.scene, start, trajectory.poses)
+        name = f"scene {record.scene_id}, trajectory {trajectory.trajectory_id}"
+        return Attempt(name, Task(record.scene, start, trajectory.poses))
 
-    def _caption(self, episodes: list[Episode]) -> list[list[str]]:
-        if self.settings.captioner == "reference":
-            return [[] for _ in episodes]
-        if self.settings.upper_bound:
-            return [self._describe_after_each_view(episode.pictures) for episode in episodes]
-        return [[paragraph] for paragraph in self._describe([episode.pictures for episode in episodes])]
+    def _fly(self, attempts: list[Attempt]) -> None:
+        settings, navigator = self.settings, self._navigator
+        flights = begin_flights([each.task for each in attempts], settings.rules, settings.renderer)
+        for attempt, flight in zip(attempts, flights, strict=True):
+            attempt.episode = flight.episode
+
+        def on_failure(slots: list[int], error: Exception) -> None:
+            if settings.navigator not in settings.own_agents:
+                raise error
+            referee = Referee(settings.navigator, navigator, _at_step, settings.keep_going)
+            referee.blame([attempts[slot] for slot in slots], error, self._fly)
+
+        for _ in fly(flights, navigator, on_failure):
+            pass
+        self._collect_exchanges(attempts)
+
+    def _caption(self, attempts: list[Attempt]) -> None:
+        """For the upper bound, it is given one attempt, and describes that after each view."""
+        settings = self.settings
+        try:
+            if settings.upper_bound:
+                attempts[0].paragraphs = self._describe_after_each_view(attempts[0].episode.pictures)
+                attempts = attempts * len(attempts[0].paragraphs)
+            else:
+                paragraphs = self._describe([each.episode.pictures for each in attempts])
+                for attempt, paragraph in zip(attempts, paragraphs, strict=True):
+                    attempt.paragraphs = [paragraph]
+        except Exception as error:
+            if settings.captioner not in settings.own_agents:
+                raise
+            referee = Referee(settings.captioner, self._captioner, _in_describing, settings.keep_going)
+            referee.blame(attempts, error, self._caption)
+        self._collect_exchanges(attempts)
 
     def _describe_after_each_view(self, pictures: list[np.ndarray]) -> list[str]:
         ends = range(1, len(pictures) + 1)
@@ -86,14 +134,19 @@ class Worker:
 
     def _describe(self, flights: list[list[np.ndarray]]) -> list[str]:
         answer = self._captioner.describe(flights)
-        if not isinstance(answer, list | tuple) or [isinstance(text, str) for text in answer] != [True] * len(
-            flights
-        ):
-            raise InputError(
-                f"{self.settings.captioner}: describe must return a list of {len(flights)} paragraphs, "
-                f"not {answer!r:.60}"
+        if not isinstance(answer, list | tuple) or len(answer) != len(flights):
+            raise MiscountError(
+                f"describe must return a list of {len(flights)} paragraphs, not {answer!r:.60}"
             )
+        for paragraph in answer:
+            if not isinstance(paragraph, str):
+                raise InputError(f"a paragraph must be text, not {paragraph!r:.60}")
         return list(answer)
+
+    def _collect_exchanges(self, attempts: list[Attempt]) -> None:
+        if self.settings.vlm:
+            for slot, exchanges in sorted(self._vlm.take_exchanges().items()):
+                attempts[slot].exchanges += exchanges
 
     @cached_property
     def _records(self) -> Sequence[SceneRecord]:
@@ -108,6 +161,8 @@ class Worker:
             return JointNavigator(*self._cabot, self.settings.patience)
         if name == "cabot":
             return self._cabot[0]
+        if name == "vlm":
+            return self._vlm
         return _BASELINES[name]() if name in _BASELINES else self._own_agents[name]
 
     @cached_property
@@ -117,12 +172,28 @@ class Worker:
             from explore_and_tell.agents.template import TemplateCaptioner
 
             return TemplateCaptioner(self._cabot[1])
+        if name == "vlm":
+            return self._vlm
         # The blind baseline's paragraphs change scenes when they are scored.
         return self._cabot[1] if name in ("cabot", "blind") else self._own_agents[name]
 
     @cached_property
     def _own_agents(self) -> dict[str, Any]:
-        return {name: find_agent(name)() for name in self.settings.own_agents}
+        agents = {}
+        for name in self.settings.own_agents:
+            kind = find_agent(name)
+            try:
+                agents[name] = kind(**self.settings.agent_args)
+            except Exception as error:
+                raise InputError(f"{name}: cannot be constructed: {cause_in_words(error, kind)}") from error
+        return agents
+
+    @cached_property
+    def _vlm(self) -> "VlmAgent":
+        from explore_and_tell.agents.vlm.agent import VlmAgent
+
+        assert self.settings.vlm is not None, "checked before any batch is run"
+        return VlmAgent(self.settings.vlm, self.settings.device, self.replies)
 
     @cached_property
     def _cabot(self) -> tuple["CabotNavigatorAgent", "CabotCaptionerAgent"]:
@@ -130,7 +201,7 @@ class Worker:
 
         from explore_and_tell.agents.cabot import CabotCaptionerAgent, CabotNavigatorAgent
 
-        if not self.settings.own_agents:
+        if not self.settings.own_agents and not self.settings.vlm:
             torch.set_num_threads(1)  # the rounding must not depend on how many processes share the cores
         settings = self.settings
         # The whole dataset's names: one scene's would give away what it holds.
@@ -138,3 +209,11 @@ class Worker:
         model, processor = load_cabot(settings.model, settings.device, [*known, *settings.names])
         exact = model.device.type == "cpu"
         return CabotNavigatorAgent(model, processor, exact), CabotCaptionerAgent(model, processor, exact)
+
+
+def _at_step(attempt: Attempt) -> str:
+    return f"at step {len(attempt.episode.actions) + 1}"
+
+
+def _in_describing(attempt: Attempt) -> str:
+    return f"in describing, after step {len(attempt.episode.actions)}"
