@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, model_folder
+from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from explore_and_tell.agents.vlm.settings import VlmSettings
@@ -42,13 +42,13 @@ def add_renderer(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
+    """Its value stays text, so that parsing fetches nothing; `model_folder` gives the folder."""
     parser.add_argument(
         "--model",
-        type=model_folder,
         default=DEFAULT_MODEL,
-        metavar="DIR|open",
-        help="a CaBOT checkpoint's folder, or `open`: the best one, which downloads 1.6 GB of public models "
-        "(default: the embedded one, which needs no download)",
+        metavar="DIR|HUB_NAME|open",
+        help="a CaBOT checkpoint's folder, its name on the Hub (owner/repository[@revision]), or `open`: the best "
+        "one, which downloads 1.6 GB of public models (default: the embedded one, which needs no download)",
     )
 
 
@@ -119,10 +119,9 @@ def given_vlm(args: argparse.Namespace, alone: bool = False) -> "VlmSettings | N
 def add_data(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data",
-        type=Path,
         default=DEFAULT_DATA,
-        metavar="DIR",
-        help="a dataset's folder (default: the one that ships with the package)",
+        metavar="DIR|HUB_NAME",
+        help="a dataset's folder, or its name on the Hub (default: the one that ships with the package)",
     )
 
 

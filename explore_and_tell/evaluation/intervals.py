@@ -18,6 +18,15 @@ def estimate(
 
     `bleu_counts` has a column for each sample.
     """
+    drawn = draw_scores(scores, names, scene_ids, bleu_counts)
+    points = {name: float(values[0]) for name, values in drawn.items()}
+    return points, {name: middle_95(values[1:]) for name, values in drawn.items() if len(set(scene_ids)) > 1}
+
+
+def draw_scores(
+    scores: Scores, names: Sequence[str], scene_ids: Sequence[str], bleu_counts: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Each score of the data as it is, and then of each draw. The same scenes always give the same draws."""
     scenes, scene_of_row = np.unique(scene_ids, return_inverse=True)
     draws = np.random.default_rng(0).multinomial(len(scenes), [1 / len(scenes)] * len(scenes), DRAWS)
     weights = np.vstack([np.ones(len(scenes)), draws])  # the first is the data as it is
@@ -36,11 +45,9 @@ def estimate(
     if "meteor" in drawn:
         # Only Java can pool METEOR, so the interval is that of the episodes' mean, moved to the pooled score.
         drawn["meteor"] += scores.scores["meteor"] - drawn["meteor"][0]
-
-    points = {name: float(values[0]) for name, values in drawn.items()}
-    return points, {name: _middle_95(values[1:]) for name, values in drawn.items() if len(scenes) > 1}
+    return drawn
 
 
-def _middle_95(values: np.ndarray) -> Interval:
+def middle_95(values: np.ndarray) -> Interval:
     low, high = np.percentile(values, [2.5, 97.5])
     return float(low), float(high)

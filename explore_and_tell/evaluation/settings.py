@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from explore_and_tell.agents.defaults import PATIENCE
 from explore_and_tell.devices import chosen_device
-from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, model_folder
+from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, data_folder, model_folder
 
 if TYPE_CHECKING:
     from datasets_etcap.simulator.movement import Rules
@@ -44,7 +44,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         # Callers may give these as text.
-        object.__setattr__(self, "data", Path(self.data))
+        object.__setattr__(self, "data", data_folder(self.data))
         object.__setattr__(self, "model", model_folder(self.model))
         object.__setattr__(self, "device", chosen_device(self.device))
 
