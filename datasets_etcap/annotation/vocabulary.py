@@ -1,6 +1,6 @@
 """The nouns and colour words that describe scenes, as plain data for scorers and as words for writers."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Any
 
@@ -88,15 +88,21 @@ _PLACES = frozenset({"floor", "ground", "scene", "top", "middle", "centre", "edg
 _IRREGULAR_PLURALS = {"knife": "knives", "mouse": "mice", "aircraft": "aircraft", "bookshelf": "bookshelves"}
 
 
-def vocabulary(other_categories: Iterable[str] = ()) -> dict[str, Any]:
-    """Every name of each category and colour, as plain JSON. A user's own category wins its name from ours."""
+def vocabulary(other_categories: Iterable[str] = (), furniture: Collection[str] = ()) -> dict[str, Any]:
+    """Every name of each category and colour, as plain JSON. A user's own category wins its name from ours.
+
+    Of a user's categories, all but `furniture` are small.
+    """
     own = {name: [_spoken(name)] for name in sorted(set(other_categories) - set(CATEGORIES))}
     taken = {_spoken(name) for name in own}
     ours = {
         name: [each for each in _OTHER_NAMES[name].split(", ") if each not in taken] for name in CATEGORIES
     }
     categories = {
-        name: {"names": list(dict.fromkeys([*nouns(name), *others])), "small": is_small(name)}
+        name: {
+            "names": list(dict.fromkeys([*nouns(name), *others])),
+            "small": name not in furniture if name in own else is_small(name),
+        }
         for name, others in (ours | own).items()
     }
     synonyms = {word: text.split(", ") for word, text in _COLOUR_SYNONYMS.items()}

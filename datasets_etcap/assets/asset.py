@@ -75,6 +75,7 @@ class Asset(ABC):
     id: str  # unique within the source
     appearance: Appearance
     credit: Credit | None = None
+    is_own_furniture: bool = False  # a base, though its category is not one of ours
 
     @abstractmethod
     def geometry(self) -> Geometry: ...

@@ -29,6 +29,7 @@ class AssetLibrary:
         self.sources: tuple[Source, ...] = tuple(
             source for location in dict.fromkeys(sources) for source in _open(location)
         )
+        self.own_furniture = _own_furniture(self.sources)  # categories that are bases, and not ours
 
     @property
     def placing_categories(self) -> tuple[str, ...]:
@@ -70,7 +71,7 @@ class AssetLibrary:
             offers = self._offers(pool, is_base, named, bad)
             names = list(offers)
             weights = np.array(
-                [CATEGORIES[n].weight if n in CATEGORIES else MEAN_WEIGHT[False] for n in names]
+                [CATEGORIES[n].weight if n in CATEGORIES else MEAN_WEIGHT[is_base] for n in names]
             )
             category = names[rng.choice(len(names), p=weights / weights.sum())]
             source = offers[category][rng.integers(len(offers[category]))]
@@ -93,7 +94,7 @@ class AssetLibrary:
             raise InputError(f"the pool must be one of {', '.join(get_args(Pool))}, not {pool!r}")
 
         def is_wanted(name: str) -> bool:
-            if (name in CATEGORIES and CATEGORIES[name].is_base) != is_base:
+            if (CATEGORIES[name].is_base if name in CATEGORIES else name in self.own_furniture) != is_base:
                 return False
             return name in named if named is not None else pool == "any" or name not in NOVEL_CATEGORIES
 
@@ -108,6 +109,19 @@ class AssetLibrary:
             if offers:
                 return dict(sorted(offers.items()))
         raise InputError(f"no source has a placing object of {sorted(named or ())} in the pool {pool!r}")
+
+
+def _own_furniture(sources: Sequence[Source]) -> frozenset[str]:
+    kinds: dict[bool, dict[str, str]] = {True: {}, False: {}}  # a mesh of each category
+    for source in sources:
+        for entry in getattr(source, "entries", {}).values():
+            kinds[entry.is_own_furniture][entry.category] = f"{source.name}/{entry.id}"
+    if mixed := min(kinds[True].keys() & kinds[False].keys(), default=None):
+        raise InputError(
+            f"{kinds[True][mixed]} is furniture and {kinds[False][mixed]} is not; "
+            f'set "furniture" in assets.json alike for every {mixed!r}'
+        )
+    return frozenset(kinds[True])
 
 
 def _open(location: str | Path) -> Sequence[Source]:

@@ -32,7 +32,7 @@ class MeshAsset(Asset):
     ) -> None:
         self.mesh = load_mesh(entry)
         self.source, self.id, self.credit = entry.source, entry.id, entry.credit
-        self.category = category or entry.category
+        self.category, self.is_own_furniture = category or entry.category, entry.is_own_furniture
         self.scale = float(f"{scale or _usual_scale(self.mesh, self.category):.7g}")
         self.appearance = Appearance(colour or self.mesh.colour)
         self._geometry = replace(
@@ -53,7 +53,7 @@ class MeshAsset(Asset):
 
     def to_record(self) -> dict[str, Any]:
         reading = self.mesh.entry.reading
-        return {
+        record = {
             "kind": "mesh",
             "category": self.category,
             "source": self.source,
@@ -61,7 +61,10 @@ class MeshAsset(Asset):
             "sha256": self.mesh.sha256,
             "scale": self.scale,
             "colour": self.appearance.colour,
-        } | ({"reading": reading} if reading > 1 else {})
+        }
+        if reading > 1:
+            record["reading"] = reading
+        return record | ({"furniture": True} if self.is_own_furniture else {})
 
 
 def load_mesh_asset(path: str | Path, category: str, up: str | None = None, unit: float = 1.0) -> MeshAsset:

@@ -14,5 +14,6 @@ from .records import (
     SceneSource as SceneSource,
     TrajectoryRecord as TrajectoryRecord,
 )
+from .rewriting import StoredScenes as StoredScenes
 from .splits import SPLITS as SPLITS, SUBSETS as SUBSETS, parse_split as parse_split
 from .writer import Written as Written, write_dataset as write_dataset

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 
 from datasets_etcap.assets.categories import NOVEL_CATEGORIES
-from datasets_etcap.dataset.manifest import Manifest, shard_pattern
-from datasets_etcap.dataset.schema import CONFIGS
+from datasets_etcap.dataset.manifest import Manifest
+from datasets_etcap.dataset.schema import CONFIGS, features
 from datasets_etcap.dataset.statistics import MEANS
 from datasets_etcap.digests import short_digest
 from datasets_etcap.markdown_text import as_text
@@ -25,9 +25,26 @@ _ORIGINS = {
     ),
     "official": (
         "Imported from the authors' release (github.com/HAWLYQ/ET-Cap). Their annotators chose the "
-        "viewpoints and wrote the paragraphs. The release's terms, and those of its assets, still apply."
+        "viewpoints and wrote the paragraphs. The release's terms, and those of its assets, still apply.\n\n"
+        "`actions` are the release's labels in metres and degrees. They round each move to whole cells in the "
+        "camera's frame, so they follow the `published` movement rules."
     ),
 }
+
+_ON_DEMAND = (
+    "**The pictures are rendered when they are read, so reading them needs the `explore-and-tell` package.** "
+    "Installing it is enough: nothing need be imported. Each picture is an `etcap://` path; without the "
+    "package, as in the Hub's viewer, only the other columns can be read. `cabot export --store-pictures` and "
+    "`cabot push --store-pictures` make a copy that needs nothing."
+)
+_MESHES_NEEDED = (
+    " Rendering also needs the real meshes: where they were when this was written, or in the places that the "
+    "environment variable `ETCAP_ASSETS` lists."
+)
+_KUBRIC_NEEDED = " Kubric draws the pictures, so its environment must be installed too."
+_STORED = (
+    "**The pictures are stored in the files.** `datasets` alone reads them, and so does the Hub's viewer."
+)
 
 _ROWS = {
     "trajectories": "An oracle flight: `images`, `poses`, `actions`, and the scene's `captions`",
@@ -44,6 +61,7 @@ def card_text(manifest: Manifest, notes: Sequence[str], credits: Collection[Sequ
         "Cluttered 3D scenes for embodied captioning, in which an agent explores a scene and describes it: "
         "see Hu et al., *Explore and Tell: Embodied Visual Captioning in 3D Environments* (ICCV 2023).",
         _ORIGINS[manifest.kind],
+        *_pictures_note(manifest),
         *notes,
         "## Configs",
         _table(
@@ -82,30 +100,28 @@ def is_unedited_card(text: str) -> bool:
     return text == body + _SIGNATURE.format(short_digest(body))
 
 
+def _pictures_note(manifest: Manifest) -> list[str]:
+    if not manifest.on_demand:
+        return [_STORED] if manifest.files_of("trajectories") else []
+    meshes = _MESHES_NEEDED if manifest.asset_sources != ["builtin"] else ""
+    return [_ON_DEMAND + meshes + (_KUBRIC_NEEDED if manifest.renderer != "fast" else "")]
+
+
 def _metadata(manifest: Manifest, configs: list[str]) -> dict[str, Any]:
     entries: list[dict[str, Any]] = [
         {
             "config_name": name,
             # `datasets` caches by this YAML and not by the files, so it must change whenever they do.
             "description": f"content {short_digest(''.join(file['sha256'] for file in manifest.files_of(name)))}",
+            # Each shard is named, so that a missing one is an error. Row counts would make `filters=` one.
             "data_files": [
-                {"split": split, "path": shard_pattern(name, split)} for split in manifest.splits(name)
+                {"split": split, "path": [file["path"] for file in manifest.files_of(name, split)]}
+                for split in manifest.splits(name)
             ],
         }
         for name in configs
     ]
     entries[0]["default"] = True
-    # With the row counts declared, `load_dataset` refuses a copy that lacks a shard.
-    sizes = [
-        {
-            "config_name": name,
-            "splits": [
-                {"name": split, "num_bytes": manifest.size(name, split), "num_examples": rows}
-                for split, rows in manifest.splits(name).items()
-            ],
-        }
-        for name in configs
-    ]
     is_generated = manifest.kind == "generated"
     return {
         "pretty_name": "ET-Cap (generated)" if is_generated else "ET-Cap",
@@ -114,8 +130,18 @@ def _metadata(manifest: Manifest, configs: list[str]) -> dict[str, Any]:
         "annotations_creators": ["machine-generated" if is_generated else "expert-generated"],
         "task_categories": ["image-to-text", "object-detection", "robotics"],
         "configs": entries,
-        "dataset_info": sizes,
+        "dataset_info": _declared_features(configs),
     }
+
+
+def _declared_features(configs: list[str]) -> Any:
+    from datasets.info import DatasetInfo, DatasetInfosDict  # slow to import, and the readers do without it
+    from huggingface_hub import DatasetCardData
+
+    infos = {name: DatasetInfo(features=features(name), config_name=name) for name in configs}
+    card = DatasetCardData()
+    DatasetInfosDict(infos).to_dataset_card_data(card)
+    return card["dataset_info"]
 
 
 def _mean_row(name: str, here: float) -> tuple[str, ...]:

@@ -10,8 +10,9 @@ from datasets_etcap import simulator
 from datasets_etcap.annotation import annotate
 from datasets_etcap.assets.library import AssetLibrary
 from datasets_etcap.assets.source import BUILTIN
+from datasets_etcap.dataset.entries import entry_with_paths, entry_with_pictures
 from datasets_etcap.dataset.fingerprint import digest_of_files
-from datasets_etcap.dataset.pictures import Photographer, detection_poses, encode_png
+from datasets_etcap.dataset.picture_paths import PackedScene
 from datasets_etcap.dataset.records import Description, SceneEntry, SceneRecord
 from datasets_etcap.dataset.splits import SPLITS, SUBSETS, draw_subset_assets, split_sizes
 from datasets_etcap.errors import InputError
@@ -40,7 +41,8 @@ class SceneKey(NamedTuple):
 class GeneratedScenes:
     """A `SceneSource` of `scenes` new scenes, divided in the paper's proportions or all in one `split`.
 
-    `sample` keeps the validation and test scenes, but only a few training scenes and a few pictures.
+    Without `frames`, pictures are rendered when they are read. `sample` keeps the validation and test scenes,
+    but only a few training scenes and a few pictures.
     """
 
     def __init__(
@@ -79,7 +81,7 @@ class GeneratedScenes:
         }
         inputs = digest_of_files(source for source in self.assets if source != BUILTIN)
         notes = [_SAMPLE_NOTE] if self.sample else []
-        return Description("generated", settings, inputs, self.assets, self.renderer, notes)
+        return Description("generated", settings, inputs, self.assets, self.renderer, notes, not self.frames)
 
     def scene_keys(self) -> dict[str, list[SceneKey]]:
         keys: dict[str, list[SceneKey]] = {}
@@ -89,17 +91,14 @@ class GeneratedScenes:
 
     def entry(self, key: SceneKey) -> SceneEntry:
         record = self.record(key)
-        pictured_scenes = _SAMPLE_PICTURED_TRAINING_SCENES if key.split == "train" else 1
-        if not self.frames or (self.sample and key.number >= pictured_scenes):
-            return SceneEntry(record)
-        photographer = Photographer(record, self.renderer)
-        pictures = {
-            trajectory.trajectory_id: [encode_png(view) for view in photographer.pictures(trajectory.poses)]
-            for trajectory in record.trajectories[: _SAMPLE_PICTURED_TRAJECTORIES if self.sample else None]
-        }
-        return SceneEntry(
-            record, pictures, [photographer.detection(pose) for pose in detection_poses(record)]
-        )
+        if not self.frames:
+            scene = PackedScene(record.scene_json or "", self.renderer, self.assets)
+            return entry_with_paths(record, scene.address())
+        if not self.sample:
+            return entry_with_pictures(record, self.renderer)
+        if key.number < (_SAMPLE_PICTURED_TRAINING_SCENES if key.split == "train" else 1):
+            return entry_with_pictures(record, self.renderer, _SAMPLE_PICTURED_TRAJECTORIES)
+        return SceneEntry(record)
 
     def record(self, key: SceneKey) -> SceneRecord:
         scene_id = f"{self.seed}-{key.split}-{key.subset}-{key.number:05d}"

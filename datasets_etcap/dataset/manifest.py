@@ -9,7 +9,8 @@ from typing import Any, TypedDict
 from datasets_etcap.digests import remembered_digest
 from datasets_etcap.errors import InputError, check_format_version
 
-FORMAT_VERSION = 1
+# 2 added `on_demand`. A dataset without it is written as version 1, which every release reads.
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 VOCABULARY = "vocabulary.json"
 CARD = "README.md"
@@ -36,6 +37,7 @@ class Manifest:
     means: dict[str, float]
     groups: dict[str, dict[str, int]]  # by "split/subset"
     files: list[DataFile]
+    on_demand: bool = False  # whether `trajectories` and `detection` hold paths, and no pictures
 
     def files_of(self, config: str | None = None, split: str | None = None) -> list[DataFile]:
         return [
@@ -43,8 +45,8 @@ class Manifest:
         ]
 
     def strays(self, names: Iterable[str]) -> list[str]:
-        """Those of these paths that are not the dataset's, but that `load_dataset` would read as part of it."""
-        patterns = {shard_pattern(file["config"], file["split"]) for file in self.files}
+        """Those of these paths that are not the dataset's, but are named like its shards."""
+        patterns = {f"{DATA}/{file['config']}/{file['split']}-*.parquet" for file in self.files}
         others = set(names) - {file["path"] for file in self.files}
         return sorted(
             name for name in others if any(PurePosixPath("/", name).match(f"/{p}") for p in patterns)
@@ -62,12 +64,10 @@ class Manifest:
         return rows
 
     def to_json(self) -> str:
-        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1) + "\n"
-
-
-def shard_pattern(config: str, split: str) -> str:
-    """How the card names a split's files, so `load_dataset` reads whatever matches."""
-    return f"{DATA}/{config}/{split}-*.parquet"
+        document = {"format_version": FORMAT_VERSION if self.on_demand else 1, **asdict(self)}
+        if not self.on_demand:
+            del document["on_demand"]
+        return json.dumps(document, indent=1) + "\n"
 
 
 def is_intact(folder: Path, file: DataFile) -> bool:

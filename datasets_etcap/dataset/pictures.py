@@ -28,6 +28,12 @@ def detection_poses(record: SceneRecord) -> list[Pose]:
     return [*record.good_viewpoints, *middles]
 
 
+def seen_objects(boxes: np.ndarray, categories: list[str]) -> tuple[np.ndarray, list[str]]:
+    """Of one view's `visible_boxes` and the scene's categories, those of the objects in view."""
+    seen = np.flatnonzero(boxes.any(axis=1))
+    return boxes[seen], [categories[index] for index in seen]
+
+
 class Photographer:
     """Renders one scene's pictures."""
 
@@ -41,9 +47,11 @@ class Photographer:
     def pictures(self, poses: list[Pose]) -> np.ndarray:
         return self._renderer.render(poses).rgb
 
+    def boxes(self, poses: list[Pose]) -> np.ndarray:
+        return visible_boxes(self._renderer.segment(poses), len(self._categories))
+
     def detection(self, pose: Pose) -> DetectionRecord:
         views = self._renderer.render([pose])
         boxes = visible_boxes(views.segmentation, len(self._categories))[0]
-        seen = np.flatnonzero(boxes.any(axis=1))
-        categories = [self._categories[index] for index in seen]
-        return DetectionRecord(self.record.scene_id, pose, views.rgb[0], boxes[seen], categories)
+        seen = seen_objects(boxes, self._categories)
+        return DetectionRecord(self.record.scene_id, pose, views.rgb[0], *seen)

@@ -3,6 +3,7 @@
 Pictures that the folder does not store are rendered from its scenes.
 """
 
+import os
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
@@ -36,16 +37,24 @@ def read_scenes(folder: str | Path, split: str, library: AssetLibrary | None = N
 
 def read_trajectories(
     folder: str | Path, split: str, library: AssetLibrary | None = None
-) -> Sequence[TrajectoryRecord]:
+) -> "PictureRecords[TrajectoryRecord]":
     """Every trajectory, scene after scene. Rendering is fastest in that order: a scene is lit only once."""
     return _Trajectories(_Scenes(folder, split, library))
 
 
 def read_detections(
     folder: str | Path, split: str, library: AssetLibrary | None = None
-) -> Sequence[DetectionRecord]:
+) -> "PictureRecords[DetectionRecord]":
     """Pictures with their objects' boxes, scene after scene."""
     return _Detections(_Scenes(folder, split, library))
+
+
+def library_of(asset_sources: Sequence[str]) -> AssetLibrary:
+    """The places that `ETCAP_ASSETS` lists, and those of a dataset's sources that are still there."""
+    given = [path for path in os.environ.get("ETCAP_ASSETS", "").split(os.pathsep) if path]
+    # A source that has moved matters only to the scenes that use it, and they will name it.
+    remaining = [path for path in asset_sources if path == BUILTIN or Path(path).exists()]
+    return AssetLibrary([*given, *remaining] or [BUILTIN])
 
 
 class _Records(Sequence[Record]):
@@ -80,15 +89,14 @@ class _Scenes(_Records[SceneRecord]):
         if not self._addresses:
             held = ", ".join(group.replace("/", "_") for group in self.manifest.groups)
             raise InputError(f"{folder}: has no scenes in {name!r}; it holds {held}")
-        if library is None:
-            # A source that has moved matters only to the scenes that use it, and they will name it.
-            sources = [path for path in self.manifest.asset_sources if path == BUILTIN or Path(path).exists()]
-            library = AssetLibrary(sources or [BUILTIN])
-        self._library = library
-        self._photographed: tuple[int, Photographer] | None = None
+        self._library = library_of(self.manifest.asset_sources) if library is None else library
+        self.kept = 1
+        self._photographers: dict[int, Photographer] = {}  # the least recently used first
 
     def open(self, config: str) -> ShardedTable:
-        return ShardedTable(self.folder, self.manifest.files_of(config, self.split))
+        """Rows of paths count as none: rendering from the scenes is quicker than going through them."""
+        is_stored = config == "scenes" or not self.manifest.on_demand
+        return ShardedTable(self.folder, self.manifest.files_of(config, self.split) if is_stored else [])
 
     def scan(self, *columns: str) -> list[dict[str, Any]]:
         """Some small columns, for the scenes of this sequence."""
@@ -96,19 +104,37 @@ class _Scenes(_Records[SceneRecord]):
         return [rows[address] for address in self._addresses]
 
     def photographer(self, index: int) -> Photographer:
-        latest = self._photographed
-        if latest is None or latest[0] != index:
-            latest = self._photographed = (index, Photographer(self[index], self.manifest.renderer))
-        return latest[1]
+        kept = self._photographers
+        photographer = kept.pop(index) if index in kept else Photographer(self[index], self.manifest.renderer)
+        kept[index] = photographer
+        for old in list(kept)[: -self.kept]:
+            kept.pop(old, None)
+        return photographer
 
     def _read(self, address: int) -> SceneRecord:
         return scene_record(self.table.row(address), self._library)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_photographed": None}
+        return vars(self) | {"_photographers": {}}
 
 
-class _Trajectories(_Records[TrajectoryRecord]):
+class PictureRecords(_Records[Record]):
+    _scenes: _Scenes
+
+    @abstractmethod
+    def _scene_to_render(self, address: Any) -> int | None: ...
+
+    def keep_scenes(self, count: int) -> None:
+        """Keep this many scenes ready to render, at about 3 MB each, and not only the latest."""
+        self._scenes.kept = max(count, 1)
+
+    def rendered_scenes(self) -> list[int] | None:
+        """The number of each record's scene, in order; None if the folder stores any of the pictures."""
+        scenes = [scene for scene in map(self._scene_to_render, self._addresses) if scene is not None]
+        return scenes if len(scenes) == len(self) else None
+
+
+class _Trajectories(PictureRecords[TrajectoryRecord]):
     def __init__(self, scenes: _Scenes) -> None:
         self._scenes = scenes
         self._table = scenes.open("trajectories")
@@ -118,6 +144,10 @@ class _Trajectories(_Records[TrajectoryRecord]):
             for scene, row in enumerate(scenes.scan(_TRAJECTORY_IDS))
             for number, trajectory in enumerate(row["trajectories"])
         ]
+
+    def _scene_to_render(self, address: tuple[int, int, int | None]) -> int | None:
+        scene, _, stored = address
+        return scene if stored is None else None
 
     def _read(self, address: tuple[int, int, int | None]) -> TrajectoryRecord:
         scene, number, stored = address
@@ -138,7 +168,7 @@ class _Trajectories(_Records[TrajectoryRecord]):
         )
 
 
-class _Detections(_Records[DetectionRecord]):
+class _Detections(PictureRecords[DetectionRecord]):
     def __init__(self, scenes: _Scenes) -> None:
         self._scenes = scenes
         self._table = scenes.open("detection")
@@ -154,6 +184,9 @@ class _Detections(_Records[DetectionRecord]):
                 views = len(row["good_viewpoints"]) + len(row["trajectories"])
                 addresses += [(scene, view) for view in range(views)]
         self._addresses = addresses
+
+    def _scene_to_render(self, address: tuple[int | None, int]) -> int | None:
+        return address[0]
 
     def _read(self, address: tuple[int | None, int]) -> DetectionRecord:
         scene, index = address

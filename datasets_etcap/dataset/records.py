@@ -58,12 +58,21 @@ class DetectionRecord(NamedTuple):
     categories: list[str]  # of the objects in view
 
 
+class UnrenderedDetection(NamedTuple):
+    """A `DetectionRecord` with a path in place of its picture."""
+
+    pose: Pose
+    path: str
+    boxes: np.ndarray
+    categories: list[str]
+
+
 class SceneEntry(NamedTuple):
     """One scene on its way into a dataset. A config that no scene has pictures for is left out."""
 
     record: SceneRecord
-    pictures: Mapping[str, Sequence[bytes]] = {}  # a PNG for each view, by trajectory id
-    detections: Sequence[DetectionRecord] = ()
+    pictures: Mapping[str, Sequence[bytes | str]] = {}  # a PNG or a path for each view, by trajectory id
+    detections: Sequence[DetectionRecord | UnrenderedDetection] = ()
 
 
 class Description(NamedTuple):
@@ -75,6 +84,7 @@ class Description(NamedTuple):
     asset_sources: Sequence[str] = ("builtin",)  # where the readers look for real meshes, by default
     renderer: str = "fast"  # what draws the pictures that are not stored
     notes: Sequence[str] = ()  # paragraphs for the card
+    on_demand: bool = False  # whether the entries have `etcap://` paths, and no pictures
 
 
 class SceneSource(Protocol):

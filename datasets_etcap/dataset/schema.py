@@ -9,7 +9,7 @@ import numpy as np
 from datasets_etcap.annotation.planner import Trajectory
 from datasets_etcap.assets.library import AssetLibrary
 from datasets_etcap.dataset.pictures import decode_picture, encode_png
-from datasets_etcap.dataset.records import DetectionRecord, SceneEntry, SceneRecord
+from datasets_etcap.dataset.records import DetectionRecord, SceneEntry, SceneRecord, UnrenderedDetection
 from datasets_etcap.simulator.world import Action, Pose
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def entry_rows(entry: SceneEntry) -> dict[str, list[Row]]:
         "scene": record.scene_json,
     }
     pictured = [
-        {**row, "images": [_image(png) for png in pictures], "captions": record.captions}
+        {**row, "images": [_image(picture) for picture in pictures], "captions": record.captions}
         for row in trajectories
         if (pictures := entry.pictures.get(row["trajectory_id"]))
     ]
@@ -116,14 +116,18 @@ def _trajectory_row(trajectory: Trajectory) -> Row:
     }
 
 
-def _detection_row(detection: DetectionRecord) -> Row:
+def _detection_row(detection: DetectionRecord | UnrenderedDetection) -> Row:
     return {
-        "image": _image(encode_png(detection.image)),
+        "image": _image(
+            encode_png(detection.image) if isinstance(detection, DetectionRecord) else detection.path
+        ),
         "pose": list(detection.pose),
         "boxes": detection.boxes.tolist(),
         "categories": detection.categories,
     }
 
 
-def _image(png: bytes) -> Row:
-    return {"bytes": png, "path": None}
+def _image(png_or_path: bytes | str) -> Row:
+    if isinstance(png_or_path, str):
+        return {"bytes": None, "path": png_or_path}
+    return {"bytes": png_or_path, "path": None}

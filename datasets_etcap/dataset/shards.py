@@ -19,6 +19,7 @@ from datasets_etcap.files import atomic_path, write_text
 SCENES_PER_SHARD = 100
 # Reading one row costs its whole group, so groups are small, and smaller where rows hold pictures.
 _ROWS_PER_GROUP = {"scenes": 25, "trajectories": 4, "detection": 16}
+_PATHS_PER_GROUP = 1000  # rows. These are never read one at a time, and neighbours repeat each other
 
 
 class Shard(NamedTuple):
@@ -60,7 +61,7 @@ def prepare_scene(source: SceneSource, split_and_key: tuple[str, Any]) -> Prepar
     return PreparedScene(entry_rows(entry), tally.to_json())
 
 
-def write_shard(folder: Path, shard: Shard, scenes: Iterable[PreparedScene]) -> None:
+def write_shard(folder: Path, shard: Shard, scenes: Iterable[PreparedScene], on_demand: bool = False) -> None:
     tally = Tally()
     tables: dict[str, _TableWriter] = {}
     with ExitStack() as stack:
@@ -69,7 +70,7 @@ def write_shard(folder: Path, shard: Shard, scenes: Iterable[PreparedScene]) -> 
             for config, rows in scene.rows.items():
                 if rows and config not in tables:
                     scratch = stack.enter_context(atomic_path(folder / _file_name(config, shard)))
-                    tables[config] = _TableWriter(scratch, config)
+                    tables[config] = _TableWriter(scratch, config, on_demand and config != "scenes")
                     stack.callback(tables[config].writer.close)
                 for row in rows:
                     tables[config].add(row)
@@ -89,7 +90,7 @@ def read_receipt(folder: Path, shard: Shard) -> Receipt | None:
 
 
 class _TableWriter:
-    def __init__(self, path: Path, config: str) -> None:
+    def __init__(self, path: Path, config: str, of_paths: bool) -> None:
         self.writer = pq.ParquetWriter(
             path,
             features(config).arrow_schema,
@@ -98,7 +99,7 @@ class _TableWriter:
             write_statistics=False,
         )
         self.rows = 0
-        self._group_size = _ROWS_PER_GROUP[config]
+        self._group_size = _PATHS_PER_GROUP if of_paths else _ROWS_PER_GROUP[config]
         self._group: list[Row] = []
 
     def add(self, row: Row) -> None:

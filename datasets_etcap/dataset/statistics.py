@@ -28,6 +28,7 @@ class Tally:
         self.counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.instances: defaultdict[str, set[str]] = defaultdict(set)
         self.categories: set[str] = set()
+        self.furniture: set[str] = set()  # those of the categories that are not small
         self.credits: set[tuple[str, ...]] = set()  # source, creator, licence
 
     def add_scene(self, split: str, record: SceneRecord) -> None:
@@ -45,6 +46,8 @@ class Tally:
             sentences=sum(len(re.split(r"(?<=[.!?])\s+", caption.strip())) for caption in record.captions),
         )
         self.categories.update(record.categories)
+        if record.facts:
+            self.furniture.update(item["category"] for item in record.facts["objects"] if not item["small"])
         if record.scene is not None:
             self.counts[group].update(navigable_scenes=1, free_cells=int(Occupancy(record.scene).free.sum()))
             assets = [item.asset for item in record.scene.objects]
@@ -56,6 +59,7 @@ class Tally:
             "counts": {group: dict(counts) for group, counts in self.counts.items()},
             "instances": {group: sorted(names) for group, names in self.instances.items()},
             "categories": sorted(self.categories),
+            "furniture": sorted(self.furniture),
             "credits": sorted(self.credits),
         }
 
@@ -65,6 +69,7 @@ class Tally:
         for group, names in other["instances"].items():
             self.instances[group].update(names)
         self.categories.update(other["categories"])
+        self.furniture.update(other["furniture"])
         self.credits.update(tuple(credit) for credit in other["credits"])
 
     def means(self) -> dict[str, float]:

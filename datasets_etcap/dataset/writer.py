@@ -110,8 +110,9 @@ def _write_shards(
         tqdm(total=total, initial=total - len(keys), disable=not progress, **_bar_style()) as bar,
     ):
         counted = ((bar.update(), scene)[1] for scene in scenes)
+        on_demand = source.description().on_demand
         for shard in missing:
-            write_shard(staging, shard, itertools.islice(counted, len(shard.scene_keys)))
+            write_shard(staging, shard, itertools.islice(counted, len(shard.scene_keys)), on_demand)
     return len(keys)
 
 
@@ -138,10 +139,11 @@ def _publish(
         means=tally.means(),
         groups=tally.groups(),
         files=files,
+        on_demand=description.on_demand,
     )
     texts = {
         CARD: card_text(manifest, description.notes, tally.credits),
-        VOCABULARY: json.dumps(vocabulary(tally.categories), indent=1) + "\n",
+        VOCABULARY: json.dumps(vocabulary(tally.categories, tally.furniture), indent=1) + "\n",
         MANIFEST: manifest.to_json(),
     }
     for name, text in texts.items():

@@ -33,11 +33,6 @@ from datasets_etcap.simulator.scene_file import scene_to_json
 
 MAX_PICTURE_SIDE = 4096
 
-_ACTIONS_NOTE = (
-    "`actions` are the release's labels in metres and degrees. They round each move to whole cells in the "
-    "camera's frame, so they follow the `published` movement rules."
-)
-
 
 class Imported(NamedTuple):
     manifest: Manifest
@@ -83,7 +78,6 @@ class _OfficialScenes:
             settings={"skip_faulty": survey.policy.skip, "missing": survey.missing()},
             inputs=inputs.hexdigest(),
             asset_sources=[str(path) for path in survey.manifests],
-            notes=[_ACTIONS_NOTE],
         )
 
     def description(self) -> Description:

@@ -13,13 +13,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_data(parser)
     options.add_model(parser)
+    options.add_stored_pictures(parser)
 
 
 def run(args: argparse.Namespace) -> Output:
     from explore_and_tell.hub.export import export
     from explore_and_tell.hub.repositories import left_out_lines, repositories
 
-    exported = list(repositories(args.data, args.model))
+    exported = list(repositories(options.data_to_publish(args), args.model))
     written = export(exported, args.folder)
     folders = {repository.name: str(args.folder / repository.folder) for repository in exported}
     lines = [f"  {repository.part:8} {folders[repository.name]}" for repository in exported]

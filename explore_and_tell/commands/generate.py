@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     pictures = parser.add_mutually_exclusive_group()
     pictures.add_argument(
-        "--no-frames", action="store_true", help="store no pictures; the readers render them on demand"
+        "--no-frames", action="store_true", help="store no pictures; they are rendered when they are read"
     )
     pictures.add_argument(
         "--sample",

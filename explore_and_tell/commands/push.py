@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_data(parser)
     options.add_model(parser)
+    options.add_stored_pictures(parser)
 
 
 def run(args: argparse.Namespace) -> Output:
@@ -28,7 +29,8 @@ def run(args: argparse.Namespace) -> Output:
     from explore_and_tell.hub.push import preview, push, repo_id
     from explore_and_tell.hub.repositories import left_out_lines, repositories
 
-    chosen = list(repositories(args.data, args.model, args.only or ()))
+    only = args.only or ()
+    chosen = list(repositories(options.data_to_publish(args, only), args.model, only))
     listed: list[dict[str, Any]] = [
         {"repo_id": repo_id(args.namespace, repo), "repo_type": repo.repo_type, "files": list(repo.files)}
         for repo in chosen

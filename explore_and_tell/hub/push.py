@@ -1,6 +1,7 @@
 """Uploading the repositories through huggingface_hub."""
 
 from collections.abc import Sequence
+from http import HTTPStatus
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 from huggingface_hub.errors import HFValidationError
@@ -11,6 +12,10 @@ from explore_and_tell.hub.removals import Removals, plan_removals
 from explore_and_tell.hub.repositories import Repository
 
 _ADVICE = "Check the connection, and log in with `hf auth login`"
+_PAYMENT_REQUIRED = (
+    "402 means that the Hub wants a paid plan for this, as it may for a Space that runs code or for more private "
+    "storage. Change the account's plan, or choose the other parts with --only"
+)
 
 
 def repo_id(namespace: str, repository: Repository) -> str:
@@ -31,7 +36,7 @@ def push(repositories: Sequence[Repository], namespace: str, private: bool = Tru
             done.append(_upload(api, repository, name, private))
         except Exception as error:  # the client lets its HTTP library's errors through, which share no base
             before = f". Already uploaded: {', '.join(names[: len(done)])}" if done else ""
-            raise InputError(f"{name}: the upload failed ({error}). {_ADVICE}{before}") from error
+            raise InputError(f"{name}: the upload failed ({error}). {_advice(error)}{before}") from error
     return done
 
 
@@ -42,6 +47,11 @@ def preview(repository: Repository, namespace: str) -> Removals:
         return plan_removals(HfApi(), repository, name)
     except Exception as error:
         raise InputError(f"{name} could not be read ({first_line(error)}). {_ADVICE}") from error
+
+
+def _advice(error: Exception) -> str:
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    return _PAYMENT_REQUIRED if status == HTTPStatus.PAYMENT_REQUIRED else _ADVICE
 
 
 def _upload(api: HfApi, repository: Repository, name: str, private: bool) -> Removals:

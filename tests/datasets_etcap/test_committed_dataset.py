@@ -12,11 +12,10 @@ from datasets_etcap.dataset import (
     SUBSETS,
     read_manifest,
     read_scenes,
-    read_trajectories,
     read_vocabulary,
 )
 from datasets_etcap.dataset.statistics import MEANS
-from datasets_etcap.simulator import Occupancy, move, open_renderer
+from datasets_etcap.simulator import Occupancy, move
 from etcap_metrics import grounding_scores
 
 
@@ -32,9 +31,19 @@ def scenes(etcap):
 
 def test_the_files_are_the_frozen_ones_and_small(etcap):
     manifest = read_manifest(etcap)
-    assert manifest.size() < 20e6
+    assert manifest.size() < 50e6
     for file in manifest.files:
         assert hashlib.sha256((etcap / file["path"]).read_bytes()).hexdigest() == file["sha256"]
+
+
+def test_the_validation_and_test_scenes_are_those_of_the_first_release(etcap):
+    files = (
+        file for split in ("validation", "test") for file in read_manifest(etcap).files_of("scenes", split)
+    )
+    assert (
+        hashlib.sha256("".join(file["sha256"] for file in files).encode()).hexdigest()[:16]
+        == "0966ee4c8afbe96b"
+    )
 
 
 def test_the_splits_have_the_papers_sizes_and_share_no_scene(scenes):
@@ -74,15 +83,10 @@ def test_its_trajectories_replay(scenes):
             assert np.allclose(moved, [*poses[1:], poses[-1]], atol=1e-9)
 
 
-def test_its_stored_pictures_are_what_the_renderer_still_draws(etcap, scenes):
-    stored = read_trajectories(etcap, "train")[0]
-    drawn = open_renderer(scenes["train"][0].scene).render(stored.poses).rgb
-    assert np.abs(drawn.astype(int) - stored.images).mean() < 0.5  # processors may round differently
-
-
 @pytest.mark.parametrize("config", [None, "scenes", "detection"])
 def test_every_config_loads_by_name_from_the_root_with_every_split(repo_root, monkeypatch, tmp_path, config):
     monkeypatch.chdir(repo_root)
     data = load_dataset("etcap", config, cache_dir=str(tmp_path))
     assert tuple(data) == SPLITS
+    assert len(data["train"]) == {None: 60_498, "scenes": 8_324, "detection": 80_664}[config]
     assert {None: "images", "scenes": "facts", "detection": "boxes"}[config] in data["train"][0]

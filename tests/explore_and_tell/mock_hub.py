@@ -1,11 +1,12 @@
-"""As much of the Hub's HTTP protocol as a push uses, on a loopback port, with its repositories in memory."""
+"""As much of the Hub's HTTP protocol as a push and a download use, on a loopback port."""
 
 import base64
 import hashlib
 import json
 import re
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from pathlib import PurePosixPath
+from urllib.parse import parse_qs, unquote, urlsplit
 
 TOKEN = "hf_madeup"
 IN_LFS = (".parquet", ".safetensors")
@@ -35,6 +36,8 @@ class HubHandler(BaseHTTPRequestHandler):
         hub, path = self.server, unquote(urlsplit(self.path).path)
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         hub.requests.append((self.command, path))
+        if not re.match(r"/(api|datasets|spaces|storage)/", path):
+            path = f"/models{path}"
         is_storage = path.startswith("/storage/")  # whose addresses are signed
         if self.headers.get("Authorization") != f"Bearer {TOKEN}" and not is_storage:
             return self.send(401, {"error": "Invalid credentials"}, {"X-Error-Code": "RepoNotFound"})
@@ -42,8 +45,9 @@ class HubHandler(BaseHTTPRequestHandler):
         routes = {
             "/api/repos/create": self.create,
             "/api/validate-yaml": lambda: self.send(200, {}),
-            rf"/api/{repository}(?:/revision/main)?": self.info,
-            rf"/api/{repository}/tree/main": self.tree,
+            rf"/api/{repository}(?:/revision/\w+)?": self.info,
+            rf"/api/{repository}/tree/\w+(?:/(?P<folder>.+))?": self.tree,
+            rf"/api/{repository}/paths-info/\w+": self.paths,
             rf"/api/{repository}/preupload/main": self.preupload,
             rf"/api/{repository}/commit/main": self.commit,
             rf"/{repository}/resolve/\w+/(?P<path>.+)": self.download,
@@ -80,21 +84,42 @@ class HubHandler(BaseHTTPRequestHandler):
         self.send(status, {"url": f"{hub.url}/{name.removeprefix('models/')}"})
 
     def info(self, name):
-        self.send(200, {"id": name.partition("/")[2], "sha": revision(self.server.repositories[name])})
+        files = self.server.repositories[name]
+        siblings = [{"rfilename": path} for path in files]
+        self.send(200, {"id": name.partition("/")[2], "sha": revision(files), "siblings": siblings})
 
-    def tree(self, name):
-        entries = [{"type": "directory", "path": "data", "oid": "0" * 40}]
-        for path, content in self.server.repositories[name].items():
-            entries.append({"type": "file", "path": path, "size": len(content), "oid": "0" * 40})
+    def entries(self, name):
+        files = self.server.repositories[name]
+        folders = sorted({str(parent) for path in files for parent in PurePosixPath(path).parents[:-1]})
+        entries = [{"type": "directory", "path": path, "oid": "0" * 40} for path in folders]
+        for path, content in files.items():
+            entries.append({"type": "file", "path": path, "size": len(content), "oid": sha256(content)[:40]})
             if path.endswith(IN_LFS):
                 entries[-1]["lfs"] = {"oid": sha256(content), "size": len(content), "pointerSize": 130}
-        self.send(200, entries)
+        return entries
+
+    def tree(self, name, folder):
+        depth = None if "recursive=true" in self.path.lower() else 1
+        below = [
+            entry
+            for entry in self.entries(name)
+            if PurePosixPath(folder or "") in PurePosixPath(entry["path"]).parents[:depth]
+        ]
+        self.send(200, below) if below or not folder else self.not_found()
+
+    def paths(self, name):
+        wanted = parse_qs(self.body.decode())["paths"]
+        self.send(200, [entry for entry in self.entries(name) if entry["path"] in wanted])
 
     def download(self, name, path):
         files = self.server.repositories[name]
-        self.send(
-            200, files[path], {"ETag": f'"{sha256(files[path])[:40]}"', "X-Repo-Commit": revision(files)}
-        )
+        if path not in files:
+            return self.not_found()
+        headers = {"ETag": f'"{sha256(files[path])[:40]}"', "X-Repo-Commit": revision(files)}
+        return self.send(200, files[path], headers)
+
+    def not_found(self):
+        self.send(404, {"error": "Entry not found"}, {"X-Error-Code": "EntryNotFound"})
 
     def preupload(self, name):
         paths = [file["path"] for file in json.loads(self.body)["files"]]

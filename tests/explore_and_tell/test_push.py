@@ -7,12 +7,14 @@ import subprocess
 import sys
 import threading
 
+import pyarrow.parquet as pq
 import pytest
 
+from datasets_etcap.dataset import GeneratedScenes, write_dataset
 from explore_and_tell.hub import repositories
-from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, OPEN_MODEL
+from explore_and_tell.resources import DEFAULT_MODEL, OPEN_MODEL
 
-from .mock_hub import TOKEN, MockHub
+from .mock_hub import TOKEN, MockHub, revision
 
 DATASET = "datasets/someone/etcap"
 SHARD = "data/scenes/test-00001.parquet"
@@ -27,22 +29,39 @@ def hub():
 
 
 @pytest.fixture
-def push(hub, tmp_path):
+def as_user(hub, tmp_path):
     """In a process of its own, because the client reads its endpoint when it is imported."""
 
-    def run(*arguments, token=TOKEN, namespace="someone"):
+    def run(*arguments, token=TOKEN):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
         environment |= {"HF_ENDPOINT": hub.url, "HF_TOKEN": token, "HF_HOME": str(tmp_path / "hf")}
         environment |= {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "no_proxy": "*"}
-        command = [sys.executable, "-m", "explore_and_tell", "push", namespace, *map(str, arguments)]
-        return subprocess.run(command, env=environment, capture_output=True, text=True)
+        environment["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"  # which `datasets` sends to another host
+        command = [sys.executable, *map(str, arguments)]
+        return subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
 
     return run
 
 
 @pytest.fixture
-def data(tmp_path):
-    return shutil.copytree(DEFAULT_DATA, tmp_path / "my data", ignore=shutil.ignore_patterns("cabot*"))
+def push(as_user):
+    def run(*arguments, namespace="someone", **options):
+        return as_user("-m", "explore_and_tell", "push", namespace, *arguments, **options)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    folder, scenes = tmp_path_factory.mktemp("pushed") / "etcap", GeneratedScenes(5, frames=False)
+    scenes.sizes = {("train", "common"): 1, ("validation", "common"): 1, ("test", "common"): 3}
+    write_dataset(scenes, folder, scenes_per_shard=1, progress=False)
+    return folder
+
+
+@pytest.fixture
+def data(written, tmp_path):
+    return shutil.copytree(written, tmp_path / "my data")
 
 
 @pytest.fixture
@@ -104,7 +123,7 @@ def test_push_uploads_what_export_writes(push, hub, data, model, cabot_json, tmp
 
 
 def test_the_shipped_models_go_to_repositories_of_their_own(push, hub, data):
-    output(push("--only", "model", "--only", "dataset", "--public"))
+    output(push("--only", "model", "--only", "dataset", "--data", data, "--public"))
     models = {f"models/someone/{path.name}": path for path in (DEFAULT_MODEL, OPEN_MODEL) if path.is_dir()}
     assert hub.repositories == {name: contents(path) for name, path in {DATASET: data, **models}.items()}
     assert {made["visibility"] for made in hub.created.values()} == {"public"}
@@ -252,3 +271,56 @@ def test_code_links_that_a_clone_or_a_copy_broke_give_the_real_code(push, hub, m
     assert {name: hub.repositories["models/someone/cabot"][name] for name in code} == code
     space = hub.repositories["spaces/someone/explore-and-tell"]
     assert {name: space[f"etcap/cabot/{name}"] for name in code} == code
+
+
+def test_a_pushed_model_and_dataset_load_by_name_and_no_remote_code_runs(
+    push, hub, as_user, data, model, tmp_path
+):
+    output(push("--only", "dataset", "--only", "model", "--data", data, "--model", model))
+    files, trap = hub.repositories["models/someone/cabot"], tmp_path / "ran"
+    for name in [name for name in files if name.endswith(".py")]:
+        files[name] = f"open({str(trap)!r}, 'w')".encode()
+
+    def paragraph(*sources):
+        options = ["--split", "test", "--limit", "1", "--workers", "1", "--out", tmp_path / "report"]
+        output(as_user("-m", "explore_and_tell", "evaluate", *options, *sources))
+        return json.loads((tmp_path / "report/episodes.jsonl").read_text())["prediction"]
+
+    by_name = paragraph("--model", f"someone/cabot@{revision(files)}", "--data", "someone/etcap")
+    assert by_name == paragraph("--model", model, "--data", data)
+    code = (
+        "import datasets, transformers, modeling_cabot;"
+        "datasets.config.USE_PARQUET_EXPORT = False;"  # the viewer's, on another host
+        "row = datasets.load_dataset('someone/etcap', split='test')[0];"
+        "print(row['images'][0].size, type(transformers.AutoModel.from_pretrained('someone/cabot')).__module__)"
+    )
+    assert output(as_user("-c", code)).strip() == "(256, 256) modeling_cabot.modeling_cabot"
+    assert not trap.exists()
+
+
+def test_a_name_is_fetched_only_when_it_is_no_local_folder(hub, as_user, model, tmp_path):
+    code = "from explore_and_tell.resources import model_folder; print(model_folder('someone/cabot'))"
+    assert "no such model folder, and the Hub gave no model" in as_user("-c", code).stderr
+    (tmp_path / "someone").mkdir()
+    model.rename(tmp_path / "someone/cabot")
+    hub.requests.clear()
+    assert output(as_user("-c", code)).strip() == "someone/cabot" and hub.requests == []
+
+
+def test_a_402_is_explained(push, hub, data):
+    hub.before_commit = lambda name: 402
+    assert "wants a paid plan" in refusal(push("--only", "dataset", "--data", data))
+
+
+def test_pictures_can_be_stored_and_are_rendered_only_once(push, hub, cabot_json, data, model, tmp_path):
+    options = ("--data", data, "--model", model, "--store-pictures", "--pictures-folder", tmp_path / "copy")
+    cabot_json("export", tmp_path / "out", *options)
+    shard = "data/trajectories/test-00000.parquet"
+    assert (
+        pq.read_table(tmp_path / "out/etcap" / shard)["images"][0][0]["bytes"].as_py().startswith(b"\x89PNG")
+    )
+    written = (tmp_path / "copy" / shard).stat().st_mtime_ns
+    output(push("--only", "dataset", *options))
+    assert hub.repositories[DATASET] == contents(tmp_path / "copy")
+    assert (tmp_path / "copy" / shard).stat().st_mtime_ns == written
+    assert b"pictures are stored in the files" in hub.repositories[DATASET]["README.md"]

@@ -16,7 +16,11 @@ def test_the_header_names_the_app_and_the_gradio_that_is_tested(repo_root):
 def test_the_requirements_are_among_the_projects_own(repo_root):
     project = tomllib.loads((repo_root / "pyproject.toml").read_text())["project"]
     lines = (repo_root / "spaces_demo" / "requirements.txt").read_text().splitlines()
-    required = {line for line in lines if not line.startswith("#")}
+    required = {line for line in lines if not line.startswith(("#", "--", "torch"))}
+    pinned = next(
+        line for line in (repo_root / "constraints.txt").read_text().splitlines() if line.startswith("torch")
+    )
+    assert f'{pinned}+cpu; sys_platform == "linux"' in lines
     demo = set(project["optional-dependencies"]["demo"])
     assert demo <= required <= demo | set(project["dependencies"])
 

@@ -47,6 +47,7 @@ class MeshEntry:
     root: Path | None = None  # a folder around `container`, in which its textures may lie too
     reading: int = NEWEST_READING  # 1 is that of scene format 1: see `first_reading`
     first_rotation: np.ndarray | None = None  # where that reading stood it up differently
+    is_own_furniture: bool = False  # a base, though its category is not one of ours
 
     @cached_property
     def as_first_read(self) -> "MeshEntry":

@@ -53,6 +53,12 @@ def file_entry(
 ) -> MeshEntry:
     settings = layouts.scan_metadata(path) | credit_in_header(path) | dict(settings)
     usual_up = _USUAL_UP.get(path.suffix.lower(), "z")
+    ours = CATEGORIES.get(category)
+    if ours and settings.get("furniture", ours.is_base) != ours.is_base:
+        raise InputError(
+            f'{path}: its {SETTINGS_FILE} sets "furniture", but {category!r} is one of our categories, and is '
+            f"always {'furniture' if ours.is_base else 'a small object'}; give its folder another name"
+        )
     return MeshEntry(
         source=source,
         id=mesh_id,
@@ -63,6 +69,7 @@ def file_entry(
         credit=Credit(settings.get("creator", UNSTATED), settings.get("licence", UNSTATED)),
         unit=checked_unit(settings.get("unit", 1.0), path),
         first_rotation=upright_rotation(settings.get("up", usual_up), path),
+        is_own_furniture=ours is None and bool(settings.get("furniture")),
     )
 
 

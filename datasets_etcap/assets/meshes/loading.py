@@ -54,7 +54,8 @@ class Mesh:
     @cached_property
     def convex_pieces(self) -> list[np.ndarray]:
         category = CATEGORIES.get(self.entry.category)
-        most = hulls.BASE_PIECES if category and category.is_base else hulls.PLACING_PIECES
+        is_base = category.is_base if category else self.entry.is_own_furniture
+        most = hulls.BASE_PIECES if is_base else hulls.PLACING_PIECES
         # The same files may give another shape under another reading.
         key = self.sha256 if self.entry.reading == 1 else f"{self.sha256}-reading{self.entry.reading}"
         return self._shipped_pieces() or hulls.convex_pieces(self.geometry, key, most)

@@ -130,7 +130,7 @@ def restore_mesh(record: Mapping[str, Any], sources: Iterable[object]) -> MeshAs
                 raise InputError(
                     f"a mesh's 'scale' of {asset.scale:g} makes it over {_LARGEST_OBJECT:g} m long"
                 )
-            asset.source = record["source"]
+            asset.source, asset.is_own_furniture = record["source"], record.get("furniture", False)
             return asset
     raise InputError(
         f"the mesh {load_mesh(entries[0]).path}, its textures or its up axis changed after the scene was made"
@@ -143,6 +143,8 @@ def _check_record(record: Mapping[str, Any]) -> None:
             raise InputError(f"a mesh's {key!r} must be text, not {record.get(key)!r}")
     if type(reading := record.get("reading", 1)) is not int or reading not in READERS:
         raise InputError(f"a mesh's 'reading' must be one of {list(READERS)}, not {reading!r:.40}")
+    if not isinstance(furniture := record.get("furniture", False), bool):
+        raise InputError(f"a mesh's 'furniture' must be true or false, not {furniture!r:.40}")
     scale = record.get("scale")
     if isinstance(scale, bool) or not isinstance(scale, int | float) or not 0 < scale < _LARGEST_SCALE:
         raise InputError(f"a mesh's 'scale' must be above 0 and below {_LARGEST_SCALE:g}, not {scale!r:.40}")

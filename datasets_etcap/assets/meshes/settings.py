@@ -10,7 +10,7 @@ from datasets_etcap.errors import InputError
 
 SETTINGS_FILE = "assets.json"
 
-_SETTINGS = ("up", "unit", "creator", "licence")
+_SETTINGS = ("up", "unit", "furniture", "creator", "licence")
 _HEADER_BYTES = 2048
 
 
@@ -25,6 +25,8 @@ def read_settings(folder: Path) -> dict[str, Any]:
             raise InputError(f"{path}: {key!r} is not one of the settings {', '.join(_SETTINGS)}")
     upright_rotation(found.get("up", "z"), path)
     checked_unit(found.get("unit", 1.0), path)
+    if not isinstance(furniture := found.get("furniture", False), bool):
+        raise InputError(f'{path}: "furniture" must be true or false, without quotes, not {furniture!r:.40}')
     credit = {key: _credit_text(found.pop(key, None)) for key in ("creator", "licence")}
     return found | {key: text for key, text in credit.items() if text}
 

@@ -1,0 +1,44 @@
+"""A dataset's own scenes as a source, to write it again in another form. No scene is composed anew."""
+
+from pathlib import Path
+
+from datasets_etcap.dataset.entries import entry_with_paths, entry_with_pictures
+from datasets_etcap.dataset.manifest import read_manifest
+from datasets_etcap.dataset.picture_paths import ShippedScene
+from datasets_etcap.dataset.readers import read_scenes
+from datasets_etcap.dataset.records import Description, SceneEntry
+from datasets_etcap.digests import short_digest
+
+
+class StoredScenes:
+    """A `SceneSource` of the scenes in `folder`, with every picture rendered.
+
+    `shipped` gives the short paths in place of pictures. They are right only in the package's own dataset.
+    """
+
+    def __init__(self, folder: str | Path, shipped: bool = False) -> None:
+        self._manifest, self._shipped = read_manifest(folder), shipped
+        self._scenes = {split: read_scenes(folder, split) for split in self._manifest.splits()}
+
+    def description(self) -> Description:
+        manifest = self._manifest
+        frames = {"frames": not self._shipped, "sample": False} if "frames" in manifest.settings else {}
+        inputs = short_digest([file["sha256"] for file in manifest.files_of("scenes")])
+        return Description(
+            "generated" if manifest.kind == "generated" else "official",
+            manifest.settings | frames,
+            inputs,
+            manifest.asset_sources,
+            manifest.renderer,
+            on_demand=self._shipped,
+        )
+
+    def scene_keys(self) -> dict[str, list[tuple[str, int]]]:
+        return {split: [(split, row) for row in range(len(scenes))] for split, scenes in self._scenes.items()}
+
+    def entry(self, key: tuple[str, int]) -> SceneEntry:
+        split, row = key
+        record = self._scenes[split][row]
+        if self._shipped:
+            return entry_with_paths(record, ShippedScene.of(split, row, record.scene_json or "").address())
+        return entry_with_pictures(record, self._manifest.renderer)

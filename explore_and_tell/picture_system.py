@@ -1,0 +1,64 @@
+"""The `etcap://` file system, which renders a picture when it is opened.
+
+The package's `fsspec.specs` entry point names it, so `datasets` finds it with no import by the user.
+"""
+
+import io
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+from fsspec import AbstractFileSystem
+from PIL import Image
+
+from datasets_etcap.dataset.picture_paths import PROTOCOL, ShippedScene, parse_address, parse_path
+from datasets_etcap.dataset.readers import library_of, read_scenes
+from datasets_etcap.dataset.records import SceneRecord
+from datasets_etcap.errors import InputError
+from datasets_etcap.simulator.rendering import Renderer, open_renderer
+from datasets_etcap.simulator.scene_file import scene_from_json
+from explore_and_tell.resources import DEFAULT_DATA
+
+_SCENES_KEPT = 8  # ready to render, at about 3 MB each
+
+_library = lru_cache(maxsize=4)(library_of)
+
+
+class PictureFileSystem(AbstractFileSystem):
+    protocol = PROTOCOL
+
+    def _open(self, path: str, mode: str = "rb", **kwargs: Any) -> io.BytesIO:
+        path = self.unstrip_protocol(path)
+        if mode != "rb":
+            raise PermissionError(f"{path!r:.70}: a rendered picture can only be read")
+        try:
+            address, pose = parse_path(path)
+            picture = _renderer(address).render([pose]).rgb[0]
+        except InputError as error:
+            raise InputError(f"the picture {path!r:.70}: {error}") from None
+        file = io.BytesIO()
+        Image.fromarray(picture).save(file, "BMP")  # a PNG would take far longer to pack than to render
+        file.seek(0)
+        return file
+
+
+@lru_cache(maxsize=_SCENES_KEPT)
+def _renderer(address: str) -> Renderer:
+    found = parse_address(address)
+    if isinstance(found, ShippedScene):
+        return open_renderer(scene_from_json(_shipped_json(found)))
+    library = _library(tuple(found.asset_sources))
+    return open_renderer(scene_from_json(found.scene_json, library), found.renderer)
+
+
+def _shipped_json(wanted: ShippedScene) -> str:
+    scenes = _shipped_scenes(wanted.split)
+    text = scenes[wanted.row].scene_json if wanted.row < len(scenes) else None
+    if text is None or ShippedScene.of(wanted.split, wanted.row, text) != wanted:
+        raise InputError(f"its scene is not in {DEFAULT_DATA}; install the release that made this dataset")
+    return text
+
+
+@cache
+def _shipped_scenes(split: str) -> Sequence[SceneRecord]:
+    return read_scenes(DEFAULT_DATA, split)
