@@ -9,6 +9,8 @@ from .agents.cabot import (
     CabotNavigatorAgent as CabotNavigatorAgent,
 )
 from .agents.interfaces import (
+    AgentUnavailableError as AgentUnavailableError,
+    Briefing as Briefing,
     Captioner as Captioner,
     Navigator as Navigator,
     Observation as Observation,
@@ -19,10 +21,14 @@ from .agents.paragraph_reward import ParagraphReward as ParagraphReward
 from .agents.released_names import CabotCaptioner as CabotCaptioner, CabotNavigator as CabotNavigator
 from .agents.teacher import Teacher as Teacher
 from .agents.template import TemplateCaptioner as TemplateCaptioner
+from .agents.vlm.agent import VlmAgent as VlmAgent
+from .agents.vlm.settings import VlmSettings as VlmSettings
+from .authors.importer import import_checkpoint as import_checkpoint
 from .checkpoint import load_cabot as load_cabot
 from .episode_file import load_episode as load_episode, save_episode as save_episode
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.settings import Settings as Settings
+from .footage.reading import read_footage as read_footage
 from .runner import (
     Episode as Episode,
     Flight as Flight,

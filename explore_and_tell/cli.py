@@ -17,10 +17,13 @@ COMMANDS = (
     "explore",
     "caption",
     "evaluate",
+    "compare",
+    "episodes",
     "score",
     "assets",
     "generate",
     "import-official",
+    "import-checkpoint",
     "export",
     "push",
 )

@@ -12,11 +12,13 @@ MAX_PIXELS = 120_000_000
 MAX_BYTES = 256_000_000
 # Named, because Pillow would otherwise hand PostScript to an outside interpreter.
 FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "PPM", "JPEG2000", "TGA", "ICO")
-# The model sees 256 pixels a side, so more than this only costs memory.
-KEPT_SIDE = 1024
+KEPT_SIDE = 1024  # our own finder sees 256 pixels a side, so more only costs memory
+FULL_SIDE = 4096  # for crops of photographs: a phone's 12 megapixels stay whole
+INSTALL_MEDIA = "pip install 'explore-and-tell[media]'"
 BACKDROP = (170, 170, 170, 255)  # shows through transparency; near the simulator's floor
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 _CUSTOMARY_WHITES = (1, 255, 65535)
 _OVERSHOOT = 1.5  # resampling, sharpening and highlights go past white
 _DIMMEST = 1 / 16  # of white, for a picture's bright parts
@@ -24,10 +26,18 @@ _NO_DATA = 1e30  # the largest floats mark missing pixels
 _SAMPLES = 1_000_000
 
 
+class MissingDecoderError(InputError):
+    """The file may be sound, but reading it needs the `media` extra."""
+
+
 def read_picture(
-    path: str | Path, max_pixels: int = MAX_PIXELS, max_bytes: int = MAX_BYTES, name: str | None = None
+    path: str | Path,
+    max_pixels: int = MAX_PIXELS,
+    max_bytes: int = MAX_BYTES,
+    name: str | None = None,
+    side: int = KEPT_SIDE,
 ) -> Image.Image:
-    """The picture upright, in RGB, and at most 1,024 pixels a side. Errors call it `name`, or by its path."""
+    """The picture upright, in RGB, and at most `side` pixels a side. Errors call it `name`, or by its path."""
     path = Path(path)
     name = name or str(path)
     if not path.is_file():
@@ -35,12 +45,13 @@ def read_picture(
     if path.stat().st_size > max_bytes:
         raise InputError(f"{name}: larger than the limit of {max_bytes / 1e6:g} MB for a picture")
     too_large = InputError(f"{name}: more than the limit of {max_pixels / 1e6:g} megapixels")
+    formats = _heic_formats(name) if is_heic(path) else FORMATS
     try:
         # Pillow warns of sizes that are within our limit, and of damaged metadata that it gets past.
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as picture:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=formats) as picture:
             if picture.width * picture.height > max_pixels:
                 raise Image.DecompressionBombError
-            picture.draft(None, (KEPT_SIDE, KEPT_SIDE))
+            picture.draft(None, (side, side))
             ImageOps.exif_transpose(picture, in_place=True)
             upright = _to_rgb(picture)
     except Image.DecompressionBombError:
@@ -52,11 +63,26 @@ def read_picture(
                     f"{name}: a TIFF that is damaged, or holds floating-point colour or 16- or 64-bit floats, "
                     "which cannot be read; save it with 8 or 16 bits a channel"
                 ) from None
-        raise InputError(f"{name}: not a picture in a known format ({', '.join(FORMATS)})") from None
-    except (OSError, SyntaxError, ValueError) as error:
+        raise InputError(f"{name}: not a picture in a known format ({', '.join(FORMATS)}, HEIC)") from None
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise InputError(f"{name}: the picture cannot be read ({error})") from error
-    upright.thumbnail((KEPT_SIDE, KEPT_SIDE))
+    upright.thumbnail((side, side))
     return upright
+
+
+def is_heic(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(32)
+    return start[4:8] == b"ftyp" and any(brand in start[8:] for brand in _HEIC_BRANDS)
+
+
+def _heic_formats(name: str) -> tuple[str, ...]:
+    try:
+        from pillow_heif import register_heif_opener
+    except ImportError:
+        raise MissingDecoderError(f"{name}: reading HEIC needs an extra: {INSTALL_MEDIA}") from None
+    register_heif_opener()
+    return ("HEIF",)
 
 
 def _to_rgb(picture: Image.Image) -> Image.Image:

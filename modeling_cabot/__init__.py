@@ -3,6 +3,7 @@
 from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
+from .accounts import Account, DescribedObject
 from .configuration_cabot import (
     TASK,
     CabotCaptionerConfig,
@@ -11,6 +12,7 @@ from .configuration_cabot import (
     CabotNavigatorConfig,
     CabotPerceptionConfig,
 )
+from .describing import describe_pictures
 from .modeling_cabot import CabotModel, CabotOutput
 from .modeling_captioner import CabotCaptioner, CaptionerOutput, DetectedObject
 from .modeling_navigator import CabotNavigator, NavigatorOutput, NavigatorState
@@ -19,6 +21,7 @@ from .pipeline_cabot import EmbodiedCaptioningPipeline
 from .processing_cabot import CabotProcessor
 
 __all__ = [
+    "Account",
     "CabotCaptioner",
     "CabotCaptionerConfig",
     "CabotConfig",
@@ -31,10 +34,12 @@ __all__ = [
     "CabotPerceptionConfig",
     "CabotProcessor",
     "CaptionerOutput",
+    "DescribedObject",
     "DetectedObject",
     "EmbodiedCaptioningPipeline",
     "NavigatorOutput",
     "NavigatorState",
+    "describe_pictures",
 ]
 
 # `register_for_auto_class` makes `save_pretrained` copy this code beside the weights, for `trust_remote_code`.

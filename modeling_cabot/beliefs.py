@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor, nn
 
-from .backbone import map_real_views
 from .boxes import box_sizes
 from .configuration_cabot import FEATURE, FEATURE_COLOUR, UNKNOWN, UNKNOWN_FURNITURE, CabotCaptionerConfig
 from .merging import MergedObjects, merge_sightings
@@ -16,6 +15,7 @@ from .modeling_perception import CabotPerception, DetectedObject, Sightings, sig
 from .phrasing import countable, indefinite
 from .referents import FLOOR, PREDICATES, Referent
 from .scene_encoders import region_views
+from .views import map_real_views
 
 _SUPPORTS = ("on", "in")
 _SURE_OF_A_DETAIL = 0.5
@@ -29,6 +29,7 @@ class Belief(NamedTuple):
     said: list[int]  # those that the paragraph introduces: its furniture, and then from large to small
     referents: list[Referent]  # the same, for the writer
     view_shares: Tensor  # (objects, T): how much of the evidence for each came from each view
+    boxes: Tensor  # (objects, real views, 4): where each was seen; all zeros where it was not
 
 
 class _Seen(NamedTuple):
@@ -52,12 +53,14 @@ class BeliefEncoder(nn.Module):
 
     def perceive(self, pixel_values: Tensor, view_mask: Tensor) -> Tensor:
         """(B, T, K, F). An open model names after merging, so each view also keeps its picture, in one flat row."""
-        sightings = map_real_views(self.perception, pixel_values, view_mask)
-        if self.namer is None:
-            return sightings
-        if pixel_values.shape[-1] != pixel_values.shape[-2]:
-            raise ValueError(f"an open model needs square pictures, not {tuple(pixel_values.shape[-2:])}")
-        return torch.cat([sightings.flatten(2), pixel_values.flatten(2).to(sightings.dtype)], -1)
+        encode = self.perception if self.namer is None else self._sight_and_keep
+        return map_real_views(encode, pixel_values, view_mask)
+
+    def _sight_and_keep(self, pictures: Tensor) -> Tensor:
+        if pictures.shape[-1] != pictures.shape[-2]:
+            raise ValueError(f"an open model needs square pictures, not {tuple(pictures.shape[-2:])}")
+        sightings = self.perception(pictures)
+        return torch.cat([sightings.flatten(1), pictures.flatten(1).to(sightings.dtype)], -1)
 
     def weigh(self, packed: Tensor, view_mask: Tensor) -> tuple[Sightings, MergedObjects, Judgement]:
         """From packed sightings (B, T, K, F)."""
@@ -117,7 +120,7 @@ class BeliefEncoder(nn.Module):
         ]
         shares = seen.scores.new_zeros(count, len(view_mask))
         shares[:, view_mask] = seen.scores / seen.scores.sum(-1, keepdim=True)
-        return Belief(detected, said, referents, shares)
+        return Belief(detected, said, referents, shares, seen.boxes)
 
     def _name(
         self,

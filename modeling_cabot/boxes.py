@@ -29,6 +29,11 @@ def box_overlap(first: Tensor, second: Tensor) -> Tensor:
     return shared / (box_sizes(first).prod(-1) + box_sizes(second).prod(-1) - shared + _TINY)
 
 
+def share_inside(first: Tensor, second: Tensor) -> Tensor:
+    """How much of the first box lies in the second, broadcast."""
+    return box_sizes(_intersections(first, second)).prod(-1) / (box_sizes(first).prod(-1) + _TINY)
+
+
 def box_gap(first: Tensor, second: Tensor) -> Tensor:
     """The distance between the nearest points of two boxes, broadcast."""
     shared = _intersections(first, second)

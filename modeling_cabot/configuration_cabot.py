@@ -6,9 +6,8 @@ from typing import Any, ClassVar
 from transformers import PreTrainedConfig, ResNetConfig
 from transformers.pipelines import PIPELINE_REGISTRY
 
-FORMAT_VERSION = (
-    2  # added `refers` and `backbone_config`. A checkpoint with neither is still written as version 1.
-)
+# 2 added `refers` and `backbone_config`, and 3 the `authors_*` switches. The lowest that will do is written.
+FORMAT_VERSION = 3
 TASK = "embodied-captioning"
 UNKNOWN = "object"  # the category of a thing that has no surer name
 UNKNOWN_FURNITURE = "piece of furniture"
@@ -65,6 +64,7 @@ class _ViewConfig(_VersionedConfig):
     region_intermediate_size: int = 2048
     dropout: float = 0.1
     pre_norm: bool = False
+    authors_layers: bool = False  # the authors' network in every detail: docs/model.md lists them
     initializer_range: float = 0.02
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -77,6 +77,8 @@ class _ViewConfig(_VersionedConfig):
             self.format_version = max(self.format_version, 2)
             if isinstance(self.backbone_config, PreTrainedConfig):
                 self.backbone_config = self.backbone_config.to_dict()
+        if any(getattr(self, field.name) for field in fields(self) if field.name.startswith("authors_")):
+            self.format_version = max(self.format_version, 3)
         super().__post_init__(**kwargs)
 
 
@@ -94,6 +96,7 @@ class CabotNavigatorConfig(_ViewConfig):
     max_views: int = 13
     action_scales: tuple[float, ...] | list[float] = (1.6, 1.6, 1.6, 360.0, 180.0)  # a magnitude of 1
     magnitude_loss_weight: float = 2.0
+    authors_feedback: bool = False  # for their weights: in flight it misreads its last action as theirs did
 
     def __post_init__(self, **kwargs: Any) -> None:
         if len(self.action_scales) != 5 or min(self.action_scales) <= 0:
@@ -146,11 +149,19 @@ class CabotNamerConfig(_VersionedConfig):
     sure_without_looking: float = 0.6  # how sure the trained opinions must be to spare the image-text model
     sure_after_looking: float = 0.7  # below this, it looks at another view
     further_looks: int = 1  # in a whole flight
+    # What finds objects in photographs: an OWL-ViT, and perhaps a DETR, on the Hub or on disk.
+    open_detector: str = "google/owlvit-base-patch32"
+    trained_detector: str | None = "facebook/detr-resnet-50"
+    everyday_words: tuple[str, ...] | list[str] = ()  # things in photographs whose embeddings are stored too
     initializer_range: float = 0.02
 
     def stored_words(self) -> list[tuple[str, str]]:
-        """The category and word of each stored embedding. They are sorted, as saving sorts `names`."""
-        return [(name, word) for name, words in sorted((self.names or {}).items()) for word in words]
+        """The category and word of each stored embedding. They are sorted, as saving sorts `names`.
+
+        The everyday words come last, with no category.
+        """
+        named = [(name, word) for name, words in sorted((self.names or {}).items()) for word in words]
+        return named + [("", word) for word in self.everyday_words]
 
 
 class CabotCaptionerConfig(_ViewConfig):
@@ -170,6 +181,7 @@ class CabotCaptionerConfig(_ViewConfig):
     regions: str = "grid"
     region_attention: str = "all_views"  # or "end_view", or "none"
     trajectory_attention: bool = True
+    authors_rounding: bool = False  # for their weights: region attention's scores become multiples of 64
     perception_config: Any = None  # a CabotPerceptionConfig or its fields
     pretrained_crop_encoder: bool = True  # if not, it learns from the paragraphs alone
     max_objects: int = 12
@@ -236,7 +248,11 @@ class CabotCaptionerConfig(_ViewConfig):
 
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
-    "paper": {"navigator": {}, "captioner": {}},
+    "paper": {
+        "navigator": {"authors_layers": True},
+        # BERT's words, then [DEC], which starts a paragraph, and the unused [ENC].
+        "captioner": {"authors_layers": True, "vocab_size": 30524, "bos_token_id": 30522},
+    },
     "compact": {
         "navigator": {
             "resnet_config": {

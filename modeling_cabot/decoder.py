@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +15,8 @@ from .layers import Attention, FeedForwardBlock, Residual, SelfAttentionBlock, c
 
 # For each level ("region", "trajectory"): keys and values (B, layers, 2, heads, N, head_size), and a mask (B, N).
 Memories = dict[str, tuple[Tensor, Tensor]]
+
+_BERT_EPSILON = 1e-12
 
 
 @dataclass
@@ -35,29 +38,42 @@ class DecoderLayer(nn.Module):
         self.self_attention = SelfAttentionBlock(size, heads, dropout, config.pre_norm, index)
         self.cross_attentions = nn.ModuleDict(
             {
-                level: Attention(size, heads, dropout, config.region_size)
+                level: Attention(
+                    size, heads, dropout, config.region_size, config.authors_rounding and level == "region"
+                )
                 for level, used in levels.items()
                 if used
             }
         )
-        self.cross_residual = Residual(size, dropout, config.pre_norm)
+        self.norm_each_level = config.authors_layers and not config.pre_norm
+        if self.norm_each_level:
+            self.cross_residuals = nn.ModuleDict(
+                {level: Residual(size, dropout, pre_norm=False) for level in self.cross_attentions}
+            )
+        else:
+            self.cross_residual = Residual(size, dropout, config.pre_norm)
         self.feed_forward = FeedForwardBlock(size, config.intermediate_size, dropout, config.pre_norm)
 
     def forward(
         self, states: Tensor, mask: Tensor, memories: Memories, cache: Cache | None, output_attentions: bool
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        weights = {}
+        reads, weights = {}, {}
         states, weights["words"] = self.self_attention(states, mask, cache, output_attentions)
-        queries = self.cross_residual.enter(states)
-        update = torch.zeros_like(states)
+        queries = states if self.norm_each_level else self.cross_residual.enter(states)
         for level, attention in self.cross_attentions.items():
             memory, memory_mask = memories[level]
             keys, values = memory[:, self.index].unbind(1)
-            read, weights[level] = attention(
+            reads[level], weights[level] = attention(
                 queries, keys, values, memory_mask[:, None, None], output_attentions
             )
-            update = update + read
-        return self.feed_forward(self.cross_residual.leave(states, update)), weights
+        return self.feed_forward(self._join(states, reads)), weights
+
+    def _join(self, states: Tensor, reads: dict[str, Tensor]) -> Tensor:
+        zeros = torch.zeros_like(states)
+        if self.norm_each_level:
+            residuals: Any = self.cross_residuals
+            return sum((residuals[level].leave(states, read) for level, read in reads.items()), zeros)
+        return self.cross_residual.leave(states, sum(reads.values(), zeros))
 
 
 class ParagraphDecoder(nn.Module):
@@ -75,6 +91,12 @@ class ParagraphDecoder(nn.Module):
             nn.GELU(),
             nn.LayerNorm(size),
         )
+        has_bias = config.authors_layers and not config.refers  # the writer scores its words by itself
+        self.word_bias = nn.Parameter(torch.zeros(config.vocab_size)) if has_bias else None
+        if config.authors_layers:
+            for norm in self.modules():
+                if isinstance(norm, nn.LayerNorm):
+                    norm.eps = _BERT_EPSILON
 
     def remember(self, level: str, tokens: Tensor) -> Tensor:
         """Every layer's keys and values for one level. They do not change while a paragraph is written."""
@@ -88,7 +110,7 @@ class ParagraphDecoder(nn.Module):
     ) -> tuple[Tensor, dict[str, tuple[Tensor, ...]]]:
         """Logits (B, L, vocabulary), and each layer's attention weights by level if they are asked for."""
         states, attentions = self.read(self.words(input_ids), memories, cache, output_attentions)
-        return functional.linear(states, self.words.weight), attentions
+        return functional.linear(states, self.words.weight, self.word_bias), attentions
 
     def read(
         self, embeddings: Tensor, memories: Memories, cache: Cache | None, output_attentions: bool

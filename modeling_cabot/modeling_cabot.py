@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
@@ -28,6 +28,7 @@ class CabotModel(PreTrainedModel):
     config_class = CabotConfig
     base_model_prefix = "cabot"
     main_input_name = "pixel_values"
+    supports_gradient_checkpointing = True
 
     def __init__(self, config: CabotConfig) -> None:
         super().__init__(config)
@@ -41,6 +42,16 @@ class CabotModel(PreTrainedModel):
         model = cls(CabotConfig(navigator_config=navigator.config, captioner_config=captioner.config))
         model.navigator, model.captioner = navigator, captioner
         return model
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.captioner.get_input_embeddings()
+
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        self.captioner.set_input_embeddings(value)
+
+    def resize_token_embeddings(self, *args: Any, **kwargs: Any) -> nn.Embedding:
+        """Only the captioner has a vocabulary."""
+        return self.captioner.resize_token_embeddings(*args, **kwargs)
 
     def forward(
         self,

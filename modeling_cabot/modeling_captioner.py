@@ -4,11 +4,10 @@ import warnings
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 from transformers import Cache, GenerationMixin, PreTrainedModel
 
-from .backbone import full_view_mask
 from .beliefs import Belief, BeliefEncoder
 from .configuration_cabot import CabotCaptionerConfig
 from .decoder import CaptionerOutput, ParagraphDecoder
@@ -17,6 +16,7 @@ from .modeling_perception import IGNORED, DetectedObject
 from .modeling_writer import CabotWriter
 from .reading import read_with_beliefs
 from .scene_encoders import GridSceneEncoder, ObjectSceneEncoder, SceneTokens
+from .views import full_view_mask
 
 _PRESENT = 0.45  # for a captioner that spells
 _NOT_OPEN = "only an open model, such as etcap/cabot-open, can be given names"
@@ -25,14 +25,16 @@ _NOT_OPEN = "only an open model, such as etcap/cabot-open, can be given names"
 class CabotCaptioner(PreTrainedModel, GenerationMixin):
     """Writes a paragraph from the views of a flight.
 
-    Its methods take `pixel_values` (B, T, 3, H, W), or instead the `view_features` that `perceive` made of
-    them, with a `view_mask` (B, T) where flights differ in length.
+    Its methods take `pixel_values`, or instead the `view_features` that `perceive` made of them, with a
+    `view_mask` (B, T) where flights differ in length. `pixel_values` are normalised floats (B, T, 3, H, W),
+    or bytes: (B, T, H, W, 3), or just the real views, (N, H, W, 3).
     """
 
     config: CabotCaptionerConfig
     config_class = CabotCaptionerConfig
     base_model_prefix = "captioner"
     _keys_to_ignore_on_load_unexpected = (r"^navigator\.",)  # so that it loads quietly from the cascade
+    supports_gradient_checkpointing = True
 
     def __init__(self, config: CabotCaptionerConfig) -> None:
         super().__init__(config)
@@ -44,8 +46,35 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
             self.decoder = ParagraphDecoder(config)
         self.post_init()
 
-    def get_input_embeddings(self) -> torch.nn.Embedding:
-        return (self.writer if self.config.refers else self).decoder.words
+    @property
+    def _decoder(self) -> ParagraphDecoder:
+        return (self.writer if self.config.refers else self).decoder
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self._decoder.words
+
+    def set_input_embeddings(self, value: Any) -> None:
+        self._decoder.words = value
+
+    def resize_token_embeddings(
+        self,
+        new_num_tokens: int | None = None,
+        pad_to_multiple_of: int | None = None,
+        mean_resizing: bool = True,
+    ) -> nn.Embedding:
+        """As in transformers. Words are scored against the same embeddings, so it can learn to write the new ones."""
+        config = self.config
+        least = 1 + max(config.pad_token_id, config.bos_token_id, config.eos_token_id)
+        if config.refers:
+            least = self.writer.phrasing.first_word + len(config.writer_words) + len(config.name_words)
+        if new_num_tokens is not None and new_num_tokens < least:
+            raise ValueError(
+                f"this captioner needs its first {least} tokens, so it cannot have {new_num_tokens}"
+            )
+        words = super().resize_token_embeddings(new_num_tokens, pad_to_multiple_of, mean_resizing)
+        if (bias := self._decoder.word_bias) is not None and (added := len(words.weight) - len(bias)):
+            bias.data = functional.pad(bias.data, (0, added), value=float(bias.data.mean()))
+        return words
 
     def add_names(self, names: Names) -> None:
         """Let an open model say these too, from now on and in what `save_pretrained` writes."""
@@ -94,7 +123,7 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
                 warnings.warn(
                     "category_counts adds no loss: the `judge` stage trains this `detect`", stacklevel=2
                 )
-            beliefs = self._believe(pixel_values, view_mask, view_features)
+            beliefs = self.believe(pixel_values, view_mask, view_features)
             return read_with_beliefs(self.writer, beliefs, input_ids, labels, bool(output_attentions))
         tokens = None
         if region_memory is None and trajectory_memory is None:
@@ -141,7 +170,7 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
         if "generation_config" not in kwargs:
             kwargs = self.config.generation_defaults(kwargs) | kwargs
         if self.config.refers or names:
-            beliefs = self._believe(pixel_values, view_mask, view_features, names=names)
+            beliefs = self.believe(pixel_values, view_mask, view_features, names=names)
             self.writer.generation_config = self.generation_config
             return self.writer.write([belief.referents for belief in beliefs], limit, **kwargs)
         tokens, view_mask = self._encode(pixel_values, view_mask, view_features)
@@ -177,7 +206,7 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
                     for slot, item in enumerate(belief.objects)
                     if (slot in belief.said if threshold is None else item.confidence > threshold)
                 ]
-                for belief in self._believe(pixel_values, view_mask, view_features, names=names)
+                for belief in self.believe(pixel_values, view_mask, view_features, names=names)
             ]
         encoder = self.scene_encoder
         tokens, _ = self._encode(pixel_values, view_mask, view_features)
@@ -218,10 +247,19 @@ class CabotCaptioner(PreTrainedModel, GenerationMixin):
         features, view_mask = self._features(*views)
         return self.scene_encoder(features, view_mask), view_mask
 
-    def _believe(self, *views: Tensor | None, names: Names | None = None) -> list[Belief]:
+    def believe(
+        self,
+        pixel_values: Tensor | None = None,
+        view_mask: Tensor | None = None,
+        view_features: Tensor | None = None,
+        names: Names | None = None,
+    ) -> list[Belief]:
+        """With `refers`: all that it decides about each flight before it writes."""
         if names and self.config.namer_config is None:
             raise ValueError(_NOT_OPEN)
-        return self.scene_encoder(*self._features(*views), as_names(names or ()))
+        return self.scene_encoder(
+            *self._features(pixel_values, view_mask, view_features), as_names(names or ())
+        )
 
     def _remember(self, tokens: SceneTokens) -> tuple[Tensor | None, Tensor | None, Tensor | None]:
         return (

@@ -85,6 +85,13 @@ class CabotNamer(PreTrainedModel):
         prompts = tuple(prompt.format(indefinite(countable(word))) for prompt in self.config.prompts)
         return embed_prompts(self.config.image_text_model, prompts, self.device)
 
+    def chances_among(self, words: Sequence[str], crops: Tensor) -> Tensor:
+        """(N, words): the image-text model's opinion alone, of crops (N, 3, side, side) from 0 to 1."""
+        rows = {word: row for row, (_, word) in enumerate(self.config.stored_words())}
+        stored = self.name_embeddings.weight.float()
+        texts = torch.stack([stored[rows[word]] if word in rows else self.embed_word(word) for word in words])
+        return (_LOGIT_SCALE * embed_pictures(self.config.image_text_model, crops) @ texts.T).softmax(-1)
+
     def features(self, picture: Tensor, box: Tensor) -> Tensor:
         config = self.config
         crop = cut_square(picture, box, config.feature_crop_size)
@@ -159,7 +166,7 @@ class CabotNamer(PreTrainedModel):
         new = [(name, word) for name, words in added.items() if name.lower() not in sayable for word in words]
         # A caller's own category wins its word from ours: with "vase" added, a vase is no longer a jar.
         taken = {word.lower() for _, word in new} - {words[0] for words in own.values()}
-        kept = [row for row, (_, word) in enumerate(stored) if word not in taken]
+        kept = [row for row, (name, word) in enumerate(stored) if name and word not in taken]
         words = [stored[row] for row in kept] + new
         names = {name: index for index, name in enumerate(dict.fromkeys(name for name, _ in words))}
         return (
@@ -168,7 +175,7 @@ class CabotNamer(PreTrainedModel):
             torch.cat(
                 [self.name_embeddings.weight[kept].float(), *(self.embed_word(word)[None] for _, word in new)]
             ),
-            {name for name, word in stored if word in taken},
+            {name for name, word in stored if name and word in taken},
         )
 
     def _spread(self, opinion: Mapping[str, Tensor], names: Sequence[str]) -> Tensor:

@@ -39,6 +39,7 @@ class CabotWriter(PreTrainedModel, GenerationMixin):
     config: CabotCaptionerConfig
     config_class = CabotCaptionerConfig
     base_model_prefix = "writer"
+    supports_gradient_checkpointing = True
 
     def __init__(self, config: CabotCaptionerConfig) -> None:
         super().__init__(config)
@@ -195,6 +196,8 @@ class CabotWriter(PreTrainedModel, GenerationMixin):
             torch.stack([by_kind[kind] for kind in KINDS], 2), False
         )
         allowed[..., first_word : first_word + len(self.config.writer_words)] = True
+        # Tokens that `resize_token_embeddings` added are its own to write too.
+        allowed[..., first_word + len(self.config.writer_words) + len(self.config.name_words) :] = True
         allowed[..., [STOP, COMMA]] = True
         at_a_stop = (tokens == STOP) | ~present.any(-1)
         allowed[..., self.config.eos_token_id] = at_a_stop & ~by_kind[NEW].any(-1)

@@ -142,7 +142,7 @@ class Phrasing:
         return [*tokens, config.eos_token_id]
 
     def _bytes(self, token: int) -> bytes:
-        if token >= self.first_word:
+        if self.first_word <= token < self.first_word + len(self._words):
             return self._words[token - self.first_word].encode()
         return bytes([token - FIRST_BYTE]) if FIRST_BYTE <= token < FIRST_REFERENCE else b""
 

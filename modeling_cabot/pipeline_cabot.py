@@ -1,5 +1,6 @@
 """The `embodied-captioning` pipeline."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from os import PathLike, fspath
@@ -8,11 +9,17 @@ from typing import Any
 from transformers import Pipeline
 from transformers.image_utils import load_image
 
-from .processing_cabot import is_picture
+from .describing import UNLIKE_ITS_WORLD, describe_pictures
+from .likeness import look_rendered
+from .processing_cabot import as_image, is_picture
 
 
 def _is_view(value: Any) -> bool:
     return is_picture(value) or isinstance(value, str | PathLike)
+
+
+def _is_foreign(flight: dict[str, list]) -> bool:
+    return "actions" not in flight and not look_rendered([as_image(view) for view in flight["images"]])
 
 
 class EmbodiedCaptioningPipeline(Pipeline):
@@ -21,7 +28,7 @@ class EmbodiedCaptioningPipeline(Pipeline):
     Views are pictures or paths: a list of them is one flight, and a list of lists is several. An
     environment is reset (with `seed`, if given) and flown until the navigator stops. Each result has
     `generated_text`, and after exploring also `images` and `actions`. Other options, such as an open
-    model's `names`, go to `generate`.
+    model's `names`, go to `generate`. An open model describes photographs as `describe_pictures` does.
     """
 
     _load_processor = True
@@ -59,8 +66,30 @@ class EmbodiedCaptioningPipeline(Pipeline):
         return self._batch([self._flight(inputs, seed)])
 
     def _forward(self, inputs: dict[str, Any], **generation: Any) -> dict[str, Any]:
-        token_ids = self.model.generate(inputs["pixel_values"], inputs["view_mask"], **generation)
-        return {"token_ids": token_ids, "flights": inputs["flights"]}
+        model: Any = self.model
+        flights, is_open = inputs["flights"], getattr(model, "captioner", model).config.namer_config
+        foreign = [row for row, flight in enumerate(flights) if _is_foreign(flight)]
+        if foreign and not is_open:
+            warnings.warn(UNLIKE_ITS_WORLD, stacklevel=2)
+        texts = {row: self._of_photographs(flights[row], **generation) for row in foreign if is_open}
+        if own := [row for row in range(len(flights)) if row not in texts]:
+            token_ids = self.model.generate(
+                inputs["pixel_values"][own], inputs["view_mask"][own], **generation
+            )
+            if len(token_ids) != len(own):
+                raise ValueError(
+                    "the pipeline writes one paragraph for each flight; for more, call `generate`"
+                )
+            texts |= zip(own, self.processor.batch_decode(token_ids), strict=True)
+        return {"paragraphs": [texts[row] for row in range(len(flights))], "flights": flights}
+
+    def _of_photographs(self, flight: dict[str, list], names: Any = None, **generation: Any) -> str:
+        if generation:
+            warnings.warn(
+                f"{min(generation)} has no effect on photographs, whose paragraph is not decoded",
+                stacklevel=2,
+            )
+        return describe_pictures(self.model, self.processor, flight["images"], names, "photographs").paragraph
 
     def postprocess(self, outputs: dict[str, Any]) -> dict[str, Any]:
         return self._results(outputs)[0]
@@ -77,12 +106,9 @@ class EmbodiedCaptioningPipeline(Pipeline):
         return {**self.processor(images=[flight["images"] for flight in flights]), "flights": flights}
 
     def _results(self, outputs: dict[str, Any]) -> list[dict[str, Any]]:
-        paragraphs, flights = self.processor.batch_decode(outputs["token_ids"]), outputs["flights"]
-        if len(paragraphs) != len(flights):
-            raise ValueError("the pipeline writes one paragraph for each flight; for more, call `generate`")
         return [
             {"generated_text": text, **(flight if "actions" in flight else {})}
-            for text, flight in zip(paragraphs, flights, strict=True)
+            for text, flight in zip(outputs["paragraphs"], outputs["flights"], strict=True)
         ]
 
     def _explore(self, environment: Any, seed: int | None) -> dict[str, list]:

@@ -1,29 +1,22 @@
-"""From pictures and paragraphs to tensors, and from token ids back to paragraphs."""
+"""From pictures, actions and paragraphs to tensors, and from token ids back to paragraphs."""
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import torch
 from PIL import Image
 from transformers import BatchFeature, ProcessorMixin
 
-Picture = Image.Image | np.ndarray
+from .actions import ACTION_COUNT
+from .views import IMAGENET_MEAN, IMAGENET_STD, normalise_pictures  # noqa: F401 - released from here
 
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_STD = (0.229, 0.224, 0.225)
+Picture = Image.Image | np.ndarray | torch.Tensor
+PixelForm = Literal["floats", "bytes", "unpadded_bytes"]
+
 _BACKGROUND = (170, 170, 170)  # near the floor's grey, so that the model takes it for nothing
-
-
-def normalise_pictures(pictures: np.ndarray | torch.Tensor) -> torch.Tensor:
-    """(..., H, W, 3) uint8 -> (..., 3, H, W), by ImageNet's statistics."""
-    values = torch.as_tensor(pictures).to(torch.float32, copy=True)
-    mean, std = values.new_tensor(IMAGENET_MEAN), values.new_tensor(IMAGENET_STD)
-    # Broadcasting over whole rows is several times faster than over three channels.
-    width = values.shape[-2]
-    values = values.flatten(-2).mul_((1 / (255 * std)).repeat(width)).sub_((mean / std).repeat(width))
-    return values.unflatten(-1, (width, 3)).movedim(-1, -3)
+_MOST_CHANNELS = 4
 
 
 def tidy_paragraph(text: str) -> str:
@@ -35,7 +28,8 @@ def tidy_paragraph(text: str) -> str:
 class CabotProcessor(ProcessorMixin):
     """`processor(images=views)` for one flight, or `processor(images=[views, views, ...])` for a batch.
 
-    A picture that is not square is padded, never stretched or cut.
+    A picture is a PIL image, or a uint8 array or tensor with its channels first or last. One that is not square
+    is padded, never stretched or cut.
     """
 
     def __init__(self, tokenizer: Any, image_size: int = 256, **kwargs: Any) -> None:
@@ -47,21 +41,23 @@ class CabotProcessor(ProcessorMixin):
         images: Picture | Sequence[Any] | None = None,
         text: str | Sequence[str] | None = None,
         return_tensors: str = "pt",
+        *,
+        actions: Any = None,
+        action_labels: Any = None,
+        pixels: PixelForm = "floats",
         **tokenizer_options: Any,
     ) -> BatchFeature:
-        """`pixel_values` (B, T, 3, H, W) and `view_mask` (B, T); `input_ids` and `attention_mask` for text."""
-        features = {}
-        if images is not None:
-            flights = _as_flights(images)
-            lengths = torch.tensor([len(flight) for flight in flights])
-            pictures = np.zeros(
-                (len(flights), int(lengths.max()), self.image_size, self.image_size, 3), np.uint8
-            )
-            for row, flight in enumerate(flights):
-                for column, picture in enumerate(flight):
-                    pictures[row, column] = self._fit(picture)
-            features["pixel_values"] = normalise_pictures(pictures)
-            features["view_mask"] = torch.arange(pictures.shape[1]) < lengths[:, None]
+        """`view_mask` (B, T) and `pixel_values`; `input_ids` and `attention_mask` for text.
+
+        `pixels` chooses normalised floats (B, T, 3, H, W), or bytes that the model normalises on its device:
+        (B, T, H, W, 3), or unpadded (N, H, W, 3). `actions`, those taken after each view, and `action_labels`,
+        those that should have been, are nested as `images` is and come back as (B, T, 5).
+        """
+        features = {} if images is None else self._views(_as_flights(images), pixels)
+        lengths = features["view_mask"].sum(1).tolist() if features else None
+        for name, values in (("actions", actions), ("action_labels", action_labels)):
+            if values is not None:
+                features[name] = _padded_actions(name, values, lengths)
         if text is not None:
             options = {
                 "padding": True,
@@ -85,25 +81,62 @@ class CabotProcessor(ProcessorMixin):
     def model_input_names(self) -> list[str]:
         return ["pixel_values", "view_mask", "input_ids", "attention_mask"]
 
+    def _views(self, flights: Sequence[Sequence[Picture]], pixels: PixelForm) -> dict[str, torch.Tensor]:
+        if pixels not in get_args(PixelForm):
+            raise ValueError(f"pixels must be one of {', '.join(get_args(PixelForm))}, not {pixels!r}")
+        lengths = np.array([len(flight) for flight in flights])
+        view_mask = np.arange(lengths.max()) < lengths[:, None]
+        is_real = view_mask[view_mask] if pixels == "unpadded_bytes" else view_mask
+        pictures = np.zeros((*is_real.shape, self.image_size, self.image_size, 3), np.uint8)
+        views = (picture for flight in flights for picture in flight)
+        for place, picture in zip(np.argwhere(is_real), views, strict=True):
+            pictures[tuple(place)] = self._fit(picture)
+        pixel_values = normalise_pictures(pictures) if pixels == "floats" else torch.from_numpy(pictures)
+        # transformers' Trainer reads the size of a batch from its first tensor.
+        return {"view_mask": torch.from_numpy(view_mask), "pixel_values": pixel_values}
+
     def _fit(self, picture: Picture) -> np.ndarray:
         side = self.image_size
-        if isinstance(picture, np.ndarray):
-            if picture.dtype != np.uint8:
-                raise ValueError(f"a picture given as an array must be uint8, not {picture.dtype}")
-            if picture.shape == (side, side, 3):
-                return picture
-            picture = Image.fromarray(picture)
-        if picture.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
-            picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-        opaque = Image.alpha_composite(Image.new("RGBA", picture.size, _BACKGROUND), picture.convert("RGBA"))
+        if not isinstance(picture, Image.Image):
+            array = _channels_last(picture)
+            if array.shape == (side, side, 3):
+                return array
+            picture = Image.fromarray(array)
+        if (picture.mode, picture.size) == ("RGB", (side, side)) and not picture.has_transparency_data:
+            return np.asarray(picture)
+        opaque = as_image(picture)
         width, height = (max(1, round(side * length / max(opaque.size))) for length in opaque.size)
         square = Image.new("RGB", (side, side), _BACKGROUND)
         square.paste(opaque.resize((width, height)), ((side - width) // 2, (side - height) // 2))
         return np.asarray(square)
 
 
+def as_image(picture: Picture) -> Image.Image:
+    """In RGB, with transparency showing the floor's grey."""
+    if not isinstance(picture, Image.Image):
+        picture = Image.fromarray(_channels_last(picture))
+    if picture.mode == "RGB" and not picture.has_transparency_data:
+        return picture
+    if picture.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
+        picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+    backdrop = Image.new("RGBA", picture.size, _BACKGROUND)
+    return Image.alpha_composite(backdrop, picture.convert("RGBA")).convert("RGB")
+
+
 def is_picture(value: Any) -> bool:
-    return isinstance(value, Image.Image) or (isinstance(value, np.ndarray) and value.ndim in (2, 3))
+    is_array = isinstance(value, np.ndarray | torch.Tensor)
+    return isinstance(value, Image.Image) or (is_array and value.ndim in (2, 3))
+
+
+def _channels_last(picture: np.ndarray | torch.Tensor) -> np.ndarray:
+    if picture.dtype not in (np.uint8, torch.uint8):
+        raise ValueError(f"a picture given as an array must be uint8, not {picture.dtype}")
+    array = picture.numpy(force=True) if isinstance(picture, torch.Tensor) else picture
+    if array.ndim == 3 and array.shape[2] > _MOST_CHANNELS:
+        if array.shape[0] > _MOST_CHANNELS:
+            raise ValueError(f"a picture must have its channels first or last, not the shape {array.shape}")
+        array = array.transpose(1, 2, 0)
+    return array[..., 0] if array.shape[2:] == (1,) else array
 
 
 def _as_flights(images: Any) -> Sequence[Sequence[Picture]]:
@@ -114,3 +147,22 @@ def _as_flights(images: Any) -> Sequence[Sequence[Picture]]:
         if len(flight) == 0 or not all(map(is_picture, flight)):
             raise ValueError(f"flight {row} must be one or more PIL images or uint8 arrays")
     return flights
+
+
+def _padded_actions(name: str, actions: Any, lengths: Sequence[int] | None) -> torch.Tensor:
+    """(B, T, 5). The action taken after a flight's last view is never read, so it may be left out."""
+    is_one_flight = len(actions) == 0 or (np.ndim(actions[0]) < 2 and np.size(actions[0]) > 0)
+    flights = [np.asarray(flight, np.float32) for flight in ([actions] if is_one_flight else actions)]
+    lengths = lengths or [len(flight) for flight in flights]
+    if len(flights) != len(lengths):
+        raise ValueError(f"there are {name} for {len(flights)} flights, and pictures for {len(lengths)}")
+    padded = np.zeros((len(flights), max(lengths), ACTION_COUNT), np.float32)
+    for row, (flight, views) in enumerate(zip(flights, lengths, strict=True)):
+        if len(flight) and (flight.shape[1:] != (ACTION_COUNT,) or not np.isfinite(flight).all()):
+            raise ValueError(f"flight {row}: each of its {name} must be {ACTION_COUNT} finite numbers")
+        if not views - (name == "actions") <= len(flight) <= views:
+            raise ValueError(
+                f"flight {row} has {views} views and {len(flight)} {name}; give one for each view"
+            )
+        padded[row, : len(flight)] = flight.reshape(-1, ACTION_COUNT)
+    return torch.from_numpy(padded)

@@ -7,16 +7,23 @@ from functools import lru_cache
 from pathlib import Path
 
 import torch
+import transformers  # whose models are imported only when they are named
 from huggingface_hub import snapshot_download
 from torch import Tensor
 from torch.nn import functional
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel, SiglipTextModel, SiglipVisionModel
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 from transformers.utils import logging
 
-_FILES = ["config.json", "*.safetensors", "tokenizer.json", "tokenizer_config.json"]
+_FILES = [
+    "config.json",
+    "*.safetensors",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "vocab.json",
+    "merges.txt",
+]
 
 
-@lru_cache
 def fetch(name: str) -> Path:
     """A model's folder: `name` itself, the Hub's cache, or else a download, with progress."""
     if Path(name).is_dir():
@@ -43,7 +50,7 @@ def fetch(name: str) -> Path:
 
 
 @lru_cache
-def _load(kind: type[PreTrainedModel], name: str, device: torch.device) -> PreTrainedModel:
+def load_public(kind: type[PreTrainedModel], name: str, device: torch.device) -> PreTrainedModel:
     folder = fetch(name)
     with quiet_transformers():  # it would warn of token ids that SigLIP does not use
         model, loading = kind.from_pretrained(
@@ -51,24 +58,24 @@ def _load(kind: type[PreTrainedModel], name: str, device: torch.device) -> PreTr
         )
     if loading["missing_keys"]:
         raise OSError(
-            f"{name}: is not the kind of model that the open namer needs; it lacks {min(loading['missing_keys'])}"
+            f"{name}: is not the kind of model that the open model needs; it lacks {min(loading['missing_keys'])}"
         )
     return model.to(device).eval().requires_grad_(False)
 
 
 def picture_side(name: str, device: torch.device) -> int:
-    return _load(SiglipVisionModel, name, device).config.image_size
+    return load_public(transformers.SiglipVisionModel, name, device).config.image_size
 
 
 @torch.no_grad()
 def embed_pictures(name: str, pictures: Tensor) -> Tensor:
     """Unit vectors of an image-text model, for pictures (N, 3, side, side) from 0 to 1."""
-    tower = _load(SiglipVisionModel, name, pictures.device)
+    tower = load_public(transformers.SiglipVisionModel, name, pictures.device)
     return functional.normalize(tower(pixel_values=2 * pictures - 1).pooler_output, dim=-1)
 
 
 @lru_cache
-def _tokenizer(name: str) -> AutoTokenizer:
+def load_tokenizer(name: str) -> AutoTokenizer:
     folder = fetch(name)
     with quiet_transformers():
         return AutoTokenizer.from_pretrained(folder)
@@ -78,10 +85,10 @@ def _tokenizer(name: str) -> AutoTokenizer:
 @torch.no_grad()
 def embed_prompts(name: str, prompts: tuple[str, ...], device: torch.device) -> Tensor:
     """One unit vector for prompts that say the same."""
-    tower = _load(SiglipTextModel, name, device)
+    tower = load_public(transformers.SiglipTextModel, name, device)
     # SigLIP was trained on lower case, padded to its full length.
     length = tower.config.max_position_embeddings
-    tokens = _tokenizer(name)(
+    tokens = load_tokenizer(name)(
         [prompt.lower() for prompt in prompts], padding="max_length", truncation=True, max_length=length
     )
     embeddings = tower(input_ids=torch.tensor(tokens["input_ids"], device=device)).pooler_output
@@ -91,7 +98,7 @@ def embed_prompts(name: str, prompts: tuple[str, ...], device: torch.device) -> 
 @torch.no_grad()
 def picture_features(name: str, pixel_values: Tensor) -> Tensor:
     """A vision transformer's class token and the mean of its patches, for pictures normalised as ours are."""
-    states = _load(AutoModel, name, pixel_values.device)(pixel_values=pixel_values).last_hidden_state
+    states = load_public(AutoModel, name, pixel_values.device)(pixel_values=pixel_values).last_hidden_state
     return torch.cat([states[:, 0], states[:, 1:].mean(1)], -1)
 
 

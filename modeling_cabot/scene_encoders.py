@@ -6,11 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .backbone import GridEncoder, map_real_views, region_transformer
+from .backbone import GridEncoder, region_transformer
 from .configuration_cabot import CabotCaptionerConfig
 from .layers import mlp
 from .merging import EVIDENCE_SIZE, MergedObjects, label_chances, merge_sightings
 from .modeling_perception import CabotPerception, split_sightings
+from .views import map_real_views
 
 # Chances are sparse and at most 1; without this they would start far below the evidence features.
 _CHANCE_SCALE = 4.0

@@ -1,6 +1,7 @@
 """Watch CaBOT fly around a scene and describe it."""
 
 import argparse
+import json
 import textwrap
 import zlib
 from pathlib import Path
@@ -34,33 +35,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_episode_rules(parser)
     options.add_renderer(parser)
+    options.add_vlm(parser)
 
 
 @seldom_collecting()
 def run(args: argparse.Namespace) -> Output:
     from datasets_etcap.assets.library import AssetLibrary
-    from explore_and_tell.checkpoint import check_takes_names, is_open, load_cabot
+    from explore_and_tell.checkpoint import check_takes_names
     from explore_and_tell.episode_file import episode_record
-    from explore_and_tell.runner import run_episodes
     from explore_and_tell.wording import object_in_words
 
     # What can fail quickly comes before the seconds that importing torch takes.
-    names = options.given_names(args)
-    check_takes_names(args.model, names)
+    names, vlm = options.given_names(args), options.given_vlm(args, alone=True)
+    if vlm is None:
+        check_takes_names(args.model, names)
     library = AssetLibrary(options.asset_sources(args))
     task = _set_task(args, library)
-    if is_open(args.model):  # every category of the sources: this scene's would give away what it holds
-        names = (*library.placing_categories, *names)
     args.out.mkdir(parents=True, exist_ok=True)
+    if vlm:
+        from explore_and_tell.commands.vlm_alone import explore_with_vlm
 
-    report_progress("Loading CaBOT")
-    from explore_and_tell.agents.cabot import CabotCaptionerAgent, CabotNavigatorAgent
-
-    model, processor = load_cabot(args.model, args.device, names)
-    report_progress("Flying")
-    (episode,) = run_episodes([task], CabotNavigatorAgent(model, processor), args.rules, args.renderer)
-    (paragraph,) = CabotCaptionerAgent(model, processor).describe([episode.pictures])
+        episode, paragraph, transcript = explore_with_vlm(vlm, args.device, task, args.rules, args.renderer)
+    else:
+        (episode, paragraph), transcript = _with_cabot(args, task, library, names), {}
     files = _save(args.out, task, episode, paragraph)
+    if transcript:
+        from datasets_etcap.files import write_text
+
+        files["transcript"] = str(args.out / "transcript.json")
+        write_text(args.out / "transcript.json", json.dumps(transcript, indent=1))
 
     objects = [
         {
@@ -72,8 +75,25 @@ def run(args: argparse.Namespace) -> Output:
         }
         for index, item in enumerate(task.scene.objects)
     ]
-    data = episode_record(episode, paragraph) | {"objects": objects, "files": files}
-    return Output(data, _in_words(data))
+    data = episode_record(episode, paragraph) | {"objects": objects, "files": files} | transcript
+    return Output(data, _in_words(data, vlm.name if vlm else "CaBOT"))
+
+
+def _with_cabot(
+    args: argparse.Namespace, task: "Task", library: "AssetLibrary", names: tuple[str, ...]
+) -> tuple["Episode", str]:
+    from explore_and_tell.checkpoint import is_open, load_cabot
+    from explore_and_tell.runner import run_episodes
+
+    if is_open(args.model):  # every category of the sources: this scene's would give away what it holds
+        names = (*library.placing_categories, *sorted(library.own_furniture), *names)
+    report_progress("Loading CaBOT")
+    from explore_and_tell.agents.cabot import CabotCaptionerAgent, CabotNavigatorAgent
+
+    model, processor = load_cabot(args.model, args.device, names)
+    report_progress("Flying")
+    (episode,) = run_episodes([task], CabotNavigatorAgent(model, processor), args.rules, args.renderer)
+    return episode, CabotCaptionerAgent(model, processor).describe([episode.pictures])[0]
 
 
 def _set_task(args: argparse.Namespace, library: "AssetLibrary") -> "Task":
@@ -120,11 +140,11 @@ def _save(folder: Path, task: "Task", episode: "Episode", paragraph: str) -> dic
     return {name: str(path) for name, path in paths.items()}
 
 
-def _in_words(data: dict[str, Any]) -> str:
+def _in_words(data: dict[str, Any], agent: str) -> str:
     views = len(data["poses"])
     return "\n".join(
         [
-            f"After {views} view{'s' * (views > 1)} under the {data['rules']} rules, CaBOT says:",
+            f"After {views} view{'s' * (views > 1)} under the {data['rules']} rules, {agent} says:",
             textwrap.fill(data["paragraph"], 100, initial_indent="  ", subsequent_indent="  "),
             "",
             "The scene really holds:",

@@ -12,7 +12,7 @@ from explore_and_tell.agents.interfaces import AgentUnavailableError
 from explore_and_tell.agents.vlm.agent import VlmAgent
 from explore_and_tell.agents.vlm.settings import VlmSettings
 from explore_and_tell.agents.vlm.usage import usage_in_words, usage_of
-from explore_and_tell.commands.output import Output, report_progress
+from explore_and_tell.commands.output import report_progress
 
 
 def explore_with_vlm(
@@ -25,13 +25,10 @@ def explore_with_vlm(
     report_progress("Flying")
     (episode,) = run_episodes([task], agent, rules, renderer)
     (paragraph,) = agent.describe([episode.pictures])
-    return episode, paragraph, _transcript(agent)
+    return episode, paragraph, _transcript(agent, agent.take_exchanges()[0])
 
 
-def caption_with_vlm(
-    settings: VlmSettings, device: str, pictures: Sequence[np.ndarray], names: Sequence[str]
-) -> Output:
-    """`names` are those of the pictures' files."""
+def caption_with_vlm(settings: VlmSettings, device: str, pictures: Sequence[np.ndarray]) -> dict[str, Any]:
     agent = VlmAgent(settings, device)
     if len(pictures) > settings.max_pictures:
         print(
@@ -40,19 +37,14 @@ def caption_with_vlm(
             file=sys.stderr,
         )
     (paragraph,) = agent.describe([pictures])
-    transcript = _transcript(agent)
-    if not paragraph:
-        cause = (
-            "was cut off; raise --vlm-arg max_tokens=N"
-            if transcript["exchanges"][-1]["cut_off"]
-            else "was empty"
-        )
-        raise AgentUnavailableError(f"{settings.name} gave no paragraph in two tries: its last reply {cause}")
-    return Output({"paragraph": paragraph, "images": list(names), "objects": None} | transcript, paragraph)
-
-
-def _transcript(agent: VlmAgent) -> dict[str, Any]:
     exchanges = agent.take_exchanges()[0]
+    if not paragraph:
+        cause = "was cut off; raise --vlm-arg max_tokens=N" if exchanges[-1]["cut_off"] else "was empty"
+        raise AgentUnavailableError(f"{settings.name} gave no paragraph in two tries: its last reply {cause}")
+    return {"paragraph": paragraph, "objects": None} | _transcript(agent, exchanges)
+
+
+def _transcript(agent: VlmAgent, exchanges: list[Any]) -> dict[str, Any]:
     usage = usage_of(exchanges)
     if usage["invalid_replies"]:
         print(usage_in_words(usage), file=sys.stderr)

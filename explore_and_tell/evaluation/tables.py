@@ -44,6 +44,7 @@ _TABLES = {
     },
 }
 TITLES = {name: title for columns in _TABLES.values() for name, title in columns.items()}
+TITLES |= {f"{name}_l": f"{title}^l" for name, title in _TABLES["Word overlap"].items()}
 UNSCALED = ("ne", "ne_l", "views")
 _COMMAND = re.compile(r"(?<= )\\`(\w[\w .-]*)\\`(?![^ ,.])")  # as `as_text` leaves it
 

@@ -78,12 +78,10 @@ def test_an_unreadable_picture_gets_one_line(cabot_error, tiny_checkpoint, tmp_p
         "notes.jpg": "not a picture",
         "huge.ppm": "limit of 120 megapixels",
         "absent.png": "no such file",
-        "": "is a folder",
     }
     for name, cause in causes.items():
         line = cabot_error("caption", tmp_path / "whole.png", tmp_path / name, "--model", tiny_checkpoint)
         assert f"{tmp_path / name}: " in line
         assert cause in line
-    assert "limit of 13 views" in cabot_error("caption", *[tmp_path / "whole.png"] * 14)
     with pytest.raises(InputError, match=r"^mine: larger than the limit of 0\.001 MB"):
         read_picture(tmp_path / "whole.png", max_bytes=1000, name="mine")

@@ -95,7 +95,7 @@ def test_the_halves_load_alone_and_join_again(saved, make_model, processor, flig
     assert str(tmp_path) not in (tmp_path / "joined/config.json").read_text()
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_kept_checkpoint_still_behaves_as_it_did(repo_root, flights, version):
     folder = repo_root / f"tests/fixtures/checkpoint_v{version}"
     now = behaviour(AutoModel.from_pretrained(folder), AutoProcessor.from_pretrained(folder), flights[0])
@@ -105,8 +105,8 @@ def test_a_kept_checkpoint_still_behaves_as_it_did(repo_root, flights, version):
 def test_a_newer_format_is_refused(repo_root, tmp_path):
     folder = shutil.copytree(repo_root / "tests/fixtures/checkpoint_v1", tmp_path / "newer")
     config = json.loads((folder / "config.json").read_text())
-    (folder / "config.json").write_text(json.dumps(config | {"format_version": 3}))
-    with pytest.raises(ValueError, match="format version 3 is newer"):
+    (folder / "config.json").write_text(json.dumps(config | {"format_version": 4}))
+    with pytest.raises(ValueError, match="format version 4 is newer"):
         AutoModel.from_pretrained(folder)
 
 

@@ -1,0 +1,1 @@
+../../modeling_cabot/frozen_resnet.py

@@ -1,0 +1,130 @@
+"""From what a user has, be it pictures, a folder of them or a video, to the views that are described."""
+
+import io
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image
+
+from datasets_etcap.errors import InputError
+from explore_and_tell.footage.choosing import GLANCE_SIDE, Glance, choose_views, glance_at
+from explore_and_tell.footage.videos import SOUND_SUFFIXES, VIDEO_SUFFIXES, read_stills
+from explore_and_tell.pictures import FULL_SIDE, MissingDecoderError, is_heic, read_picture
+
+DEFAULT_VIEWS = 13
+MAX_CHOSEN_VIEWS = 32
+MAX_PICTURES = 1000
+MAX_VIDEOS = 10
+_STRETCHES_A_VIEW = 4
+_PICTURE_SUFFIXES = re.compile(
+    r"\.(png|jpe?g|jpe|jfif|webp|avif|hei[cf]|hif|gif|bmp|tiff?|p[pgbn]m|jp2|j2k|tga|ico)", re.IGNORECASE
+)
+_LITTER = re.compile(r"\..*|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)  # what systems leave in folders
+_VIDEO_BRANDS = (b"isom", b"iso2", b"mp41", b"mp42", b"qt  ", b"M4V ", b"M4A ", b"3gp4", b"3gp5")
+
+
+class ChosenView(NamedTuple):
+    picture: Image.Image  # upright, in RGB
+    source: str  # its file
+    seconds: float | None = None  # its time in a video
+
+
+class Footage(NamedTuple):
+    views: list[ChosenView]
+    notes: list[str]  # on what was left out, for the user
+
+
+class _Candidate(NamedTuple):
+    glance: Glance
+    load: Callable[[], ChosenView]
+
+
+def read_footage(sources: str | Path | Iterable[str | Path], max_views: int = DEFAULT_VIEWS) -> Footage:
+    """Up to `max_views` pictures are all kept. Of more, or of a video, it chooses sharp views that differ."""
+    if not 1 <= max_views <= MAX_CHOSEN_VIEWS:
+        raise InputError(f"the number of views must be from 1 to {MAX_CHOSEN_VIEWS}, not {max_views}")
+    notes: list[str] = []
+    given = [sources] if isinstance(sources, str | Path) else sources
+    items = [item for source in given for item in _listed(Path(source), notes)]
+    videos = sum(map(_is_video, (item for item, _ in items)))
+    if len(items) - videos > MAX_PICTURES or videos > MAX_VIDEOS:
+        raise InputError(
+            f"{len(items):,} files are more than the limit of {MAX_PICTURES:,} pictures and {MAX_VIDEOS} videos"
+        )
+    must_choose = videos > 0 or len(items) > max_views
+    views, candidates, faults = [], [], []
+    for item, is_from_folder in items:
+        try:
+            if must_choose:
+                candidates += _candidates(item, max_views, notes)
+            else:
+                views.append(_view(item))
+        except InputError as error:
+            if not is_from_folder or isinstance(error, MissingDecoderError):
+                raise
+            faults.append(str(error))
+    if not views and not candidates:
+        raise InputError(faults[0] if faults else "there must be at least one picture")
+    if faults:
+        notes.append(f"left out {faults[0]}" + f", and {len(faults) - 1} more like it" * (len(faults) > 1))
+    if candidates:
+        chosen = choose_views([each.glance for each in candidates], max_views)
+        views = [candidates[index].load() for index in chosen]
+    return Footage(views, notes)
+
+
+def natural_order(name: str) -> tuple[list[int | str], str]:
+    """A key that puts "2.jpg" before "10.jpg"."""
+    pieces = re.split(r"([0-9]+)", name.casefold())
+    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], name
+
+
+def _listed(path: Path, notes: list[str]) -> list[tuple[Path, bool]]:
+    """Each file, and whether it was only found in a folder."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file")
+    if not path.is_dir():
+        return [(path, False)]
+    entries = sorted(
+        (each for each in path.iterdir() if not _LITTER.fullmatch(each.name)),
+        key=lambda each: natural_order(each.name),
+    )
+    pictures = [each for each in entries if _PICTURE_SUFFIXES.fullmatch(each.suffix) and each.is_file()]
+    if len(pictures) > MAX_PICTURES:
+        raise InputError(f"{path}: {len(pictures):,} pictures are more than the limit of {MAX_PICTURES:,}")
+    strays = sorted({each.name for each in entries} - {each.name for each in pictures}, key=natural_order)
+    listing = ", ".join(strays[:3]) + f" and {len(strays) - 3:,} more" * (len(strays) > 3)
+    if not pictures:
+        others = f"holds no pictures, only {listing}; give a video or an inner folder by its own name"
+        raise InputError(f"{path}: {others if strays else 'the folder is empty'}")
+    if strays:
+        notes.append(f"{path}: left out what is not a picture: {listing}")
+    return [(each, True) for each in pictures]
+
+
+def _is_video(item: Path) -> bool:
+    if not item.is_file() or _PICTURE_SUFFIXES.fullmatch(item.suffix):
+        return False
+    if item.suffix.lower() in VIDEO_SUFFIXES + SOUND_SUFFIXES:
+        return True
+    with item.open("rb") as file:
+        return file.read(12)[8:] in _VIDEO_BRANDS and not is_heic(item)
+
+
+def _view(item: Path) -> ChosenView:
+    return ChosenView(read_picture(item, side=FULL_SIDE), str(item))
+
+
+def _candidates(item: Path, max_views: int, notes: list[str]) -> list[_Candidate]:
+    if _is_video(item):
+        stills, note = read_stills(item, _STRETCHES_A_VIEW * max(max_views, DEFAULT_VIEWS))
+        notes += [note] if note else []
+        return [_Candidate(each.glance, partial(_frame, each.jpeg, item, each.seconds)) for each in stills]
+    return [_Candidate(glance_at(read_picture(item, side=GLANCE_SIDE)), partial(_view, item))]
+
+
+def _frame(jpeg: bytes, path: Path, seconds: float) -> ChosenView:
+    return ChosenView(Image.open(io.BytesIO(jpeg)).convert("RGB"), str(path), round(seconds, 2))

@@ -1,0 +1,137 @@
+"""Public detectors, which stand in for our finder on photographs. Each proposes boxes, and scores them by word."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Protocol
+
+import numpy as np
+import torch
+import transformers  # whose models are imported only when they are named
+from PIL import Image
+from safetensors.torch import load_file
+from torch import Tensor
+from torch.nn import functional
+from transformers.image_transforms import center_to_corners_format
+from transformers.utils.constants import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
+
+from .public_models import fetch, load_public, load_tokenizer, quiet_transformers
+from .views import normalise_pictures
+
+_WORDS_AT_ONCE = 64
+_REMEMBERED_WORDS = 10_000
+_DETR_AREA, _DETR_SIDES = 800 * 600, (64, 1333)  # within the sizes that it was trained on
+_COCO_IDS, _UNUSED_IDS = 91, (0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83)  # named by COCO, but never labelled
+# The published DETR names its ResNet's weights as timm does, which is not installed beside our torch.
+_TIMM_TO_TRANSFORMERS = (
+    (r"model\.conv1\.", "model.embedder.embedder.convolution."),
+    (r"model\.bn1\.", "model.embedder.embedder.normalization."),
+    (r"\.layer(\d)\.", lambda match: f".encoder.stages.{int(match[1]) - 1}.layers."),
+    (r"\.conv(\d)\.", lambda match: f".layer.{int(match[1]) - 1}.convolution."),
+    (r"\.bn(\d)\.", lambda match: f".layer.{int(match[1]) - 1}.normalization."),
+    (r"downsample\.0", "shortcut.convolution"),
+    (r"downsample\.1", "shortcut.normalization"),
+)
+
+
+class PublicDetector(Protocol):
+    def knows(self, word: str) -> bool: ...
+
+    def propose(self, picture: Image.Image, words: Sequence[str]) -> tuple[Tensor, Tensor]:
+        """Boxes (K, 4) in fractions of the picture, as `Finder.propose` gives, and scores (K, words)."""
+        ...
+
+
+@lru_cache
+def load_detector(name: str, device: torch.device) -> PublicDetector:
+    with quiet_transformers():
+        kind = transformers.AutoConfig.from_pretrained(fetch(name)).model_type
+    if kind not in _KINDS:
+        raise OSError(f"{name}: is a {kind} model, and a detector must be one of {', '.join(_KINDS)}")
+    return _KINDS[kind](name, device)
+
+
+class OwlDetector:
+    """OWL-ViT (Minderer et al., 2022), which looks for any words."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        self.model = load_public(transformers.OwlViTForObjectDetection, name, device)
+        self.tokenizer = load_tokenizer(name)
+        self._queries: dict[str, Tensor] = {}
+
+    def knows(self, word: str) -> bool:
+        return True
+
+    @torch.no_grad()
+    def propose(self, picture: Image.Image, words: Sequence[str]) -> tuple[Tensor, Tensor]:
+        side = self.model.config.vision_config.image_size
+        pixels = torch.tensor(np.asarray(picture.resize((side, side))), device=self.model.device) / 255
+        pixels = (pixels - pixels.new_tensor(OPENAI_CLIP_MEAN)) / pixels.new_tensor(OPENAI_CLIP_STD)
+        grid = self.model.image_embedder(pixels.permute(2, 0, 1)[None])[0]
+        cells = grid.flatten(1, 2)
+        logits = self.model.class_predictor(cells, self._embed(words)[None])[0]
+        return _corners(self.model.box_predictor(cells, grid)[0]), logits[0].sigmoid().cpu()
+
+    def _embed(self, words: Sequence[str]) -> Tensor:
+        known = dict(self._queries) if len(self._queries) < _REMEMBERED_WORDS else {}
+        new = sorted(set(words) - set(known), key=lambda word: (len(word), word))  # little to pad
+        for start in range(0, len(new), _WORDS_AT_ONCE):
+            batch = new[start : start + _WORDS_AT_ONCE]
+            tokens = self.tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
+            texts = self.model.owlvit.text_model(**tokens.to(self.model.device)).pooler_output
+            queries = functional.normalize(self.model.owlvit.text_projection(texts), dim=-1)
+            known |= zip(batch, queries, strict=True)
+        self._queries = known
+        return torch.stack([known[word] for word in words])
+
+
+class DetrDetector:
+    """DETR (Carion et al., 2020), which knows only the classes that it was trained on, but knows them better."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        folder = fetch(name)
+        weights = {without_timm(key): value for key, value in load_file(folder / "model.safetensors").items()}
+        with quiet_transformers():
+            config = transformers.DetrConfig.from_pretrained(folder)
+            if config.backbone_config.model_type == "timm_backbone":
+                config.backbone_config = transformers.ResNetConfig(out_features=["stage4"])
+            model, loading = transformers.DetrForObjectDetection.from_pretrained(
+                None, config=config, state_dict=weights, output_loading_info=True
+            )
+        if loading["missing_keys"]:
+            raise OSError(f"{name}: is not a DETR with a ResNet-50; it lacks {min(loading['missing_keys'])}")
+        self.model = model.to(device).eval()
+        self._classes = {label.lower(): index for index, label in config.id2label.items()}
+        if len(config.id2label) == _COCO_IDS:
+            self._classes = {
+                label: index for label, index in self._classes.items() if index not in _UNUSED_IDS
+            }
+
+    def knows(self, word: str) -> bool:
+        return word in self._classes
+
+    @torch.no_grad()
+    def propose(self, picture: Image.Image, words: Sequence[str]) -> tuple[Tensor, Tensor]:
+        scale = (_DETR_AREA / (picture.width * picture.height)) ** 0.5
+        width, height = (int(np.clip(side * scale, *_DETR_SIDES)) for side in picture.size)
+        pixels = normalise_pictures(np.array(picture.resize((width, height), Image.Resampling.BILINEAR)))
+        found = self.model(pixel_values=pixels[None].to(self.model.device))
+        chances = found.logits[0].softmax(-1).cpu()
+        return _corners(found.pred_boxes[0]), chances[:, [self._classes[word] for word in words]]
+
+
+_KINDS: dict[str, Callable[[str, torch.device], PublicDetector]] = {
+    "owlvit": OwlDetector,
+    "detr": DetrDetector,
+}
+
+
+def _corners(boxes: Tensor) -> Tensor:
+    return center_to_corners_format(boxes).clamp(0, 1).cpu()
+
+
+def without_timm(key: str) -> str:
+    if "backbone" in key:
+        for pattern, replacement in _TIMM_TO_TRANSFORMERS:
+            key = re.sub(pattern, replacement, key)
+    return key

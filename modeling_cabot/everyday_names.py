@@ -1,0 +1,74 @@
+"""The things that the open model looks for in a photograph. Of the words between slashes, the first is said."""
+
+
+def _things(text: str) -> list[list[str]]:
+    return [" ".join(thing.split()).split("/") for thing in text.split(",")]
+
+
+# Other things may be said to be on these.
+_SURFACES = _things("""
+    table/dining table, desk, coffee table, bedside table/nightstand, countertop/kitchen counter, bed, sofa/couch,
+    armchair, chair, bench, stool, shelf, plate, tray, chopping board/cutting board, saucer""")
+# And in these.
+_VESSELS = _things("""
+    bowl, basket, frying pan, saucepan/cooking pot, wok, vase, sink/washbasin, bathtub, bookcase/bookshelf, cage,
+    cot/crib, pushchair/stroller, wheelbarrow, shopping trolley/shopping cart""")
+_PEOPLE = _things("person")
+# A colour would be that of what is seen in, on or through them.
+_CLEAR = _things("""
+    window, mirror, picture/picture frame/painting, poster, map, photograph, calendar, television/tv,
+    monitor/computer monitor, wine glass, drinking glass, glasses/eyeglasses, shower, aquarium, fence, railing,
+    traffic light, chandelier, ceiling light, light bulb""")
+_FOOD = _things("""
+    pizza, sandwich, burger/hamburger, hot dog, cake, cupcake, doughnut/donut, biscuit/cookie, muffin, croissant,
+    pie, pancake, waffle, bagel, sausage, steak, egg, bread, toast, cheese, rice, pasta, noodles, salad, soup,
+    chips/french fries, sushi, ice cream, chocolate, popcorn, meat, banana, apple, orange, lemon, lime, pear, peach,
+    grapes, strawberry, cherry, watermelon, pineapple, mango, avocado, coconut, tomato, potato, carrot, broccoli,
+    cauliflower, cabbage, lettuce, cucumber, onion, garlic, bell pepper, mushroom, pumpkin, corn, peas""")
+# Things that may stand on a table or lie on a seat.
+_SMALL = _things("""
+    pillow/cushion, blanket, towel, lamp, candle, lantern, clock, potted plant/houseplant, flowerpot,
+    flowers/bouquet, cactus, statue, trophy, globe, iron, box/cardboard box, sewing machine, toilet paper,
+    soap dispenser, toothbrush, toothpaste, hair dryer/hair drier, hairbrush, comb, razor, sponge, tissue box,
+    microwave/microwave oven, toaster, kettle, teapot, coffee machine/coffee maker, blender, food mixer, cup/mug,
+    bottle, jar, can/tin can, jug/pitcher, carton, fork, knife, spoon, chopsticks, spatula, ladle, whisk, rolling pin,
+    grater, colander, napkin, paper towel roll, salt shaker, laptop, computer/desktop computer,
+    keyboard/computer keyboard, mouse/computer mouse, tablet/tablet computer, mobile phone/cell phone, telephone,
+    remote control/remote, printer, speaker/loudspeaker, headphones, microphone, camera, projector, radio, router,
+    game controller, calculator, book, magazine, newspaper, notebook, envelope, folder, pen, pencil, scissors, stapler,
+    ruler, tape measure, key, wallet, coin, watch/wristwatch, sunglasses, handbag/purse, backpack, suitcase, briefcase,
+    shopping bag, plastic bag, hat, cap, helmet, glove, hammer, screwdriver, spanner/wrench, pliers, saw, drill,
+    paintbrush, toolbox, torch/flashlight, teddy bear, doll, stuffed toy, toy car, chessboard, cat, dog""")
+_OTHERS = _things("""
+    cabinet/cupboard, wardrobe, chest of drawers/dresser, filing cabinet, door, staircase/stairs, fireplace,
+    radiator, curtain, blind/window blind, rug/carpet, doormat, fan, air conditioner, light switch,
+    socket/power outlet, tree, bush, christmas tree, flag, sign, whiteboard, blackboard, ladder, coat hanger,
+    ironing board, vacuum cleaner, broom, mop, bucket, bin/trash can, crate, barrel, fire extinguisher,
+    washing machine, toilet, urinal, tap/faucet, shower curtain, fridge/refrigerator, oven/stove, dishwasher,
+    cooker hood/range hood, tripod, umbrella, shoe, boot, sandal, slipper, scarf, tie, coat, walking stick, crutch,
+    wheelchair, axe, shovel, rake, rope, hose, watering can, lawn mower, barbecue, tent, balloon, kite,
+    ball/sports ball, frisbee, skateboard, surfboard, snowboard, skis, tennis racket, baseball bat, baseball glove,
+    golf club, dumbbell, treadmill, swing, slide, guitar, piano, violin, drum, trumpet, saxophone, flute, bicycle,
+    motorcycle/motorbike, scooter, car, van, truck/lorry, bus, tram, train, tractor, ambulance, boat, canoe,
+    airplane/aeroplane, helicopter, traffic cone, stop sign, street light, fire hydrant, parking meter,
+    postbox/mailbox, fountain, building, tower, bridge, gate, rabbit, hamster, horse, donkey, cow, sheep, goat,
+    pig, deer, fox, wolf, squirrel, bear, panda, lion, tiger, leopard, cheetah, elephant, giraffe, zebra, camel,
+    rhinoceros, hippopotamus, kangaroo, monkey, bird, chicken, duck, goose, swan, owl, parrot, penguin, fish, dolphin,
+    seal, crab, turtle, frog, lizard, snake, crocodile, butterfly, bee, spider, snail""")
+
+EVERYDAY = {
+    words[0]: words for words in (*_SURFACES, *_VESSELS, *_PEOPLE, *_CLEAR, *_FOOD, *_SMALL, *_OTHERS)
+}
+SURFACES, VESSELS, FOOD = ({words[0] for words in things} for things in (_SURFACES, _VESSELS, _FOOD))
+SEATS = {"bed", "sofa", "armchair", "chair", "bench", "stool"}
+TABLEWARE = {"plate", "tray", "chopping board", "saucer"}
+CONTENTS = {"bookcase": {"book"}, "vase": {"flowers"}, "saucer": {"cup", "spoon"}}  # all that these may hold
+PORTABLE = {words[0] for words in _SMALL} | FOOD | TABLEWARE
+PORTABLE |= {"bowl", "basket", "frying pan", "saucepan", "vase", "wine glass", "drinking glass", "monitor"}
+COLOURLESS = {words[0] for words in (*_PEOPLE, *_CLEAR)}
+# "Some bread", however many boxes there are of it.
+UNCOUNTED = {
+    *("bread", "toast", "cheese", "rice", "pasta", "noodles", "salad", "soup", "chips", "sushi", "ice cream"),
+    *("chocolate", "popcorn", "meat", "grapes", "broccoli", "lettuce", "garlic", "corn", "peas", "flowers"),
+    *("toilet paper", "toothpaste"),
+}
