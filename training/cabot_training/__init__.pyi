@@ -1,3 +1,8 @@
+from .data.collator import FlightCollator as FlightCollator
+from .finetuning.run import (
+    FineTuned as FineTuned,
+    fine_tune as fine_tune,
+)
 from .loop import Trainer as Trainer
 from .recipe import (
     Recipe as Recipe,

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _EXAMPLES = """examples:
   cabot-train tiny
   cabot-train paper data=runs/etcap run=navigator navigator.epochs=5
+  cabot-train finetune data=my_scenes output=runs/mine
   accelerate launch --num_processes 4 -m cabot_training paper data=runs/etcap
 
 The same command again resumes a run that was stopped."""
@@ -26,7 +27,7 @@ def build_parser() -> argparse.ArgumentParser:
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("recipe", help="a YAML file, or a shipped recipe such as tiny, compact or paper")
+    parser.add_argument("recipe", help="a YAML file, or a shipped recipe such as tiny, finetune or paper")
     parser.add_argument("overrides", nargs="*", metavar="key=value", help="changes to the recipe")
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of text")
     parser.add_argument(
@@ -49,6 +50,8 @@ def _train(name: str, overrides: Sequence[str], modules: Sequence[str] = ()) -> 
     from accelerate import PartialState
     from transformers.utils import logging
 
+    from cabot_training.finetuning.run import fine_tune
+    from cabot_training.finetuning.scores import score_table
     from cabot_training.precision import LAUNCHER_PRECISION
     from cabot_training.recipe import load_recipe
     from cabot_training.run import train
@@ -60,7 +63,8 @@ def _train(name: str, overrides: Sequence[str], modules: Sequence[str] = ()) -> 
     recipe = load_recipe(name, overrides)
     if any(override.partition("=")[0].strip() == "mixed_precision" for override in overrides):
         os.environ.pop(LAUNCHER_PRECISION, None)  # which may only be a default in Accelerate's own config
-    stages, model = train(recipe)
+    tuned = fine_tune(recipe) if recipe.start else None
+    stages, model = (tuned.stages, tuned.model) if tuned else train(recipe)
     state = PartialState()
     state.destroy_process_group()
     if not state.is_main_process:
@@ -75,9 +79,12 @@ def _train(name: str, overrides: Sequence[str], modules: Sequence[str] = ()) -> 
         for stage, progress in stages.items()
     }
     lines = [f"{stage}: {_summary(stages[stage])}; best in {results[stage]['best']}" for stage in stages]
+    data = {"stages": results, "model": model and str(model), "processes": state.num_processes}
+    if tuned:
+        data |= {"new_categories": tuned.new_categories, "scores": tuned.scores, "notes": tuned.notes}
+        lines += [*tuned.notes, "", score_table(tuned.scores), ""]
     if model:
         lines.append(f"Try the whole model: cabot explore --model {model}")
-    data = {"stages": results, "model": model and str(model), "processes": state.num_processes}
     return Output(data, "\n".join(lines))
 
 

@@ -4,26 +4,27 @@ import contextlib
 import json
 import math
 import time
+from collections.abc import Iterable
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.utils import broadcast, gather_object, send_to_device
-from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from cabot_training.artifacts.checkpoints import TrainingProgress, load_state, save_model, save_state
-from cabot_training.batches import StepBatches
 from cabot_training.data.shards import data_fingerprint
+from cabot_training.loaders import step_loader, validation_loader
 from cabot_training.optimizers import build_optimizers, rate_factor
+from cabot_training.pace import PaceMeter
 from cabot_training.stage import Batch, Stage
 from datasets_etcap.errors import InputError
 from datasets_etcap.files import write_text
 
 LOWER_IS_BETTER = frozenset({"loss", "ne_l"})
-_VALIDATION_BATCH = 16
 _NARROWEST_SHORTCUT = 16
 _MAY_CHANGE_ON_RESUMING = ("accumulation", "save_every", "validate_every")
 
@@ -100,39 +101,37 @@ class Trainer:
 
     def validate(self) -> dict[str, Any]:
         """Each process takes its own share, with no padding, so every sample counts once."""
-        accelerator, stage = self.accelerator, self.stage
-        shares = np.array_split(stage.validation, accelerator.num_processes)
-        share = shares[accelerator.process_index].tolist()
+        stage = self.stage
         # Each process has its own batch statistics, and those to be scored are the ones that are saved.
         for buffer in stage.model.buffers():
             broadcast(buffer)
         stage.model.eval()
         with torch.no_grad():
-            batches = (
-                share[start : start + _VALIDATION_BATCH] for start in range(0, len(share), _VALIDATION_BATCH)
-            )
-            results = gather_object([result for batch in batches for result in stage.predict(batch)])
+            results = gather_object([each for batch in self._validation for each in stage.predict(batch)])
         stage.model.train()
         return {"step": self.progress.step, "samples": len(results)} | stage.score(results)
 
+    @cached_property
+    def _validation(self) -> Iterable[Any]:
+        return validation_loader(self.stage, self.accelerator)
+
     def _train_until(self, end: int, bar: tqdm) -> None:
-        accelerator, progress = self.accelerator, self.progress
-        loader = DataLoader(
-            StepBatches(self.stage, accelerator.process_index, accelerator.num_processes),
-            batch_size=None,
-            sampler=range(progress.step, end),
-            num_workers=0 if self.stage.recipe.workers == "auto" else self.stage.recipe.workers,
-            pin_memory=accelerator.device.type == "cuda",
-        )
+        accelerator, progress, name = self.accelerator, self.progress, self.stage.name
+        # A run that began before scenes were kept goes on in the order that it began with.
+        by_scene = progress.settings.get("shuffle") == "scenes"
+        loader = step_loader(self.stage, accelerator, range(progress.step, end), by_scene)
+        meter = PaceMeter(name, self.settings.batch_size, loader.num_workers, accelerator.is_main_process)
         ready = time.perf_counter()
         for batches in loader:
             arrived = time.perf_counter()
             loss = self._step(send_to_device(batches, accelerator.device, non_blocking=True))
             self.timings.append((arrived - ready, time.perf_counter() - arrived))
+            pace = meter.add(*self.timings[-1])
             progress.losses.append(loss)
             progress.step += 1
-            accelerator.log({f"{self.stage.name}/loss": loss}, step=progress.step)
-            bar.set_postfix(loss=f"{np.mean(progress.losses[-50:]):.3f}", refresh=False)
+            logged = {"loss": loss, **pace._asdict()}
+            accelerator.log({f"{name}/{key}": value for key, value in logged.items()}, step=progress.step)
+            bar.set_postfix_str(f"loss={np.mean(progress.losses[-50:]):.3f}, {pace}", refresh=False)
             bar.update()
             validating = progress.step % self.validate_every == 0 or progress.step == self.steps
             if validating:
@@ -225,6 +224,7 @@ class Trainer:
             "preset": recipe.preset,
             "model": recipe.model,
             "seed": recipe.seed,
+            "shuffle": recipe.shuffle,
             "train_split": recipe.train_split,
             "validation_split": recipe.validation_split,
             "data": data_fingerprint(stage.data),

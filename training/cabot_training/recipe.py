@@ -78,7 +78,7 @@ class PracticeSettings:
 class FineTuningSettings:
     """What a recipe with `from` learns from, and is scored on."""
 
-    scenes: int = 400  # the most of the user's training scenes that are looked at
+    wording: Literal["auto", "learn", "keep"] = "auto"  # "auto" learns it from paragraphs that are not ours
     rehearsal: str = str(DEFAULT_DATA)  # the dataset that it should not forget
     rehearsed: int = 800  # how many of that one's training scenes
     episodes: int = 100  # flown in each of the two, before and after
@@ -89,7 +89,7 @@ class Recipe:
     run: list[str] = field(default_factory=list)
     preset: Literal["paper", "compact"] = "compact"
     model: dict[str, Any] = field(default_factory=dict)  # config fields, by the part that they are of
-    data: str = str(DEFAULT_DATA)  # a dataset folder; by default, the bundled sample
+    data: str = str(DEFAULT_DATA)  # a dataset folder; by default, the one that ships
     assets: list[str] = field(default_factory=lambda: ["builtin"])
     train_split: str = "train"
     validation_split: str = "validation"
@@ -141,7 +141,7 @@ def load_recipe(name: str | Path, overrides: Sequence[str] = ()) -> Recipe:
         value = parse_override(text, repr(override))
         for part in reversed(key.strip().split(".")):
             value = {part: value}
-        values = _merged(values, value)
+        values = merged(values, value)
     try:
         own = {name: values.pop(name) for name in REGISTERED_STAGES if name in values}
         _check_keys(
@@ -205,7 +205,7 @@ def _read(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
     parent = values.pop("extends")
     if parent is None or isinstance(parent, (list, dict)):
         raise InputError(f"{path}: extends must name one recipe, not {parent!r:.60}")
-    return _merged(_read(_locate(str(parent), path.parent), (*heirs, path)), values)
+    return merged(_read(_locate(str(parent), path.parent), (*heirs, path)), values)
 
 
 def _fill_empty_sections(values: dict[str, Any]) -> None:
@@ -221,9 +221,9 @@ def _fill_empty_sections(values: dict[str, Any]) -> None:
                     del config[key]
 
 
-def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     nested = {key for key in changes if isinstance(changes[key], dict) and isinstance(base.get(key), dict)}
-    return base | changes | {key: _merged(base[key], changes[key]) for key in nested}
+    return base | changes | {key: merged(base[key], changes[key]) for key in nested}
 
 
 def _check_keys(values: Any, known: Collection[str], prefix: str) -> None:

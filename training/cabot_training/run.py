@@ -1,8 +1,9 @@
 """Running a recipe: each of its stages in turn, and then joining the halves."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from accelerate import Accelerator, PartialState
@@ -18,9 +19,11 @@ from cabot_training.artifacts.warm_start import check_start
 from cabot_training.loop import Trainer
 from cabot_training.precision import choose_precision
 from cabot_training.recipe import REGISTERED_STAGES, Recipe
+from cabot_training.stage import Stage
 from cabot_training.stages import STAGES
 from datasets_etcap.dataset import read_manifest
 from datasets_etcap.errors import InputError
+from explore_and_tell.resources import data_folder
 
 
 def make_accelerator(recipe: Recipe) -> Accelerator:
@@ -71,6 +74,14 @@ def _check_plan(recipe: Recipe) -> None:
 
 def train(recipe: Recipe) -> tuple[dict[str, TrainingProgress], Path | None]:
     """Train or resume every stage. Returns their progress, and the whole CaBOT's folder if both halves exist."""
+    if recipe.start:
+        raise InputError("a recipe with `from` is run by `fine_tune`, not by `train`")
+    return train_stages(replace(recipe, data=str(data_folder(recipe.data))), STAGES)
+
+
+def train_stages(
+    recipe: Recipe, factories: Mapping[str, Callable[[Recipe], Stage]]
+) -> tuple[dict[str, TrainingProgress], Path | None]:
     read_manifest(recipe.data)  # a wrong folder is refused before anything is written
     accelerator = make_accelerator(recipe)
     stages: dict[str, TrainingProgress] = {}
@@ -80,7 +91,7 @@ def train(recipe: Recipe) -> tuple[dict[str, TrainingProgress], Path | None]:
         for name in recipe.run:
             set_seed(recipe.seed)
             with _claim(Path(recipe.output) / name) if accelerator.is_main_process else nullcontext():
-                stages[name] = Trainer((STAGES | REGISTERED_STAGES)[name](recipe), accelerator).train()
+                stages[name] = Trainer({**factories, **REGISTERED_STAGES}[name](recipe), accelerator).train()
             accelerator.free_memory()
         return stages, assemble(recipe) if accelerator.is_main_process else None
     finally:

@@ -13,6 +13,7 @@ from cabot_training.data.records import spread
 from cabot_training.recipe import Recipe, StageSettings
 from datasets_etcap.assets import AssetLibrary
 from datasets_etcap.dataset import SceneRecord, read_scenes
+from datasets_etcap.dataset.readers import PictureRecords
 from datasets_etcap.errors import InputError
 
 Batch = dict[str, Any]
@@ -24,6 +25,7 @@ class Stage(ABC):
     model: PreTrainedModel
     processor: Any = None  # saved beside the model
     validation: Sequence[int]  # which samples to validate on
+    pictured: PictureRecords | None = None  # the dataset's records, if the training samples are its first
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
@@ -42,14 +44,18 @@ class Stage(ABC):
 
     def weight(self, batch: Batch) -> int:
         """How many things `loss` averages over, so that the parts of a step add up to the whole."""
-        return len(batch["pixel_values"])
+        return len(batch["view_mask" if "view_mask" in batch else "pixel_values"])
 
     def loss(self, batch: Batch) -> Any:
         return self.model(**batch).loss
 
+    def load_validation(self, indices: Sequence[int]) -> Any:
+        """What `predict` takes for these validation samples. Like `load`, it may run in another process."""
+        return indices
+
     @abstractmethod
-    def predict(self, indices: Sequence[int]) -> list[Any]:
-        """One result for each of these validation samples."""
+    def predict(self, indices: Any, /) -> list[Any]:
+        """One result for each validation sample of what `load_validation` gave: by default, their indices."""
 
     @abstractmethod
     def score(self, results: list[Any]) -> dict[str, Any]:
@@ -57,6 +63,11 @@ class Stage(ABC):
 
     def begin_round(self, number: int) -> None:  # noqa: B027 - only data that changes needs it
         """Called before each of the `rounds`, and again on resuming one."""
+
+    def rendered_scenes(self) -> Sequence[int] | None:
+        """Each training sample's scene, if `load` renders it. The loop then orders them so that few are built."""
+        scenes = None if self.pictured is None else self.pictured.rendered_scenes()
+        return scenes and scenes[: len(self)]
 
     def scenes(self, split: str) -> Sequence[SceneRecord]:
         """A split's scenes, for stages that render their own views."""

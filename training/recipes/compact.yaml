@@ -1,4 +1,4 @@
-# The compact preset from nothing, which `meshes` goes on from. Its data: cabot generate --scenes 10000 --no-frames --out runs/etcap
+# The compact preset from nothing, which `meshes` goes on from. data=etcap trains on the shipped dataset.
 run: [finder, crop_encoder, captioner, on_policy]
 preset: compact
 data: runs/etcap

@@ -1,10 +1,9 @@
 # CaBOT at the paper's size, with its hyper-parameters. It wants GPUs: see training/launch/.
-# Its data: cabot generate --scenes 10000 --no-frames --out runs/etcap, or the output of cabot import-official.
+# Its data: data=etcap for the shipped one, or the output of cabot generate or cabot import-official.
 run: [detector, captioner, navigator]
 preset: paper
 data: runs/etcap
 output: runs/paper
-workers: 4
 
 detector:
   pretrained: facebook/detr-resnet-50

@@ -1,4 +1,4 @@
-# Every stage of the compact preset, for a few steps on the bundled sample. It checks a set-up; it learns nothing.
+# Every stage of the compact preset, for a few steps. It checks a set-up; it learns nothing.
 run: [finder, crop_encoder, captioner, navigator, on_policy]
 preset: compact
 output: runs/tiny

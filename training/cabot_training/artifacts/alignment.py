@@ -50,7 +50,8 @@ def label_axes(model: nn.Module, tokenizer: Any) -> dict[str, LabelAxis]:
             }
         elif isinstance(module, ParagraphDecoder):
             ids = list(range(module.words.num_embeddings))
-            own = {"words.weight": LabelAxis(0, tokenizer.convert_ids_to_tokens(ids) if tokenizer else ids)}
+            words = LabelAxis(0, tokenizer.convert_ids_to_tokens(ids) if tokenizer else ids)
+            own = {"words.weight": words, "word_bias": words}
         elif isinstance(module, CabotNamer):
             own = {f"head.{kind}": LabelAxis(0, module.config.categories) for kind in ("weight", "bias")}
             own["name_embeddings.weight"] = LabelAxis(0, module.config.stored_words())

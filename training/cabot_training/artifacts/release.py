@@ -52,10 +52,12 @@ def _referring_captioner(recipe: Recipe, writer: Path, judge: Path, namer: Path 
         CabotCaptionerConfig.from_pretrained(writer),
     )
     fields = {name: getattr(written, name) for name in _WRITERS_FIELDS}
-    fields["name_priors"] = recipe.model.get("captioner", {}).get("name_priors", _frequency_priors())
+    stated = recipe.model.get("captioner", {})
+    fields |= {name: stated[name] for name in ("nouns", "furniture") if name in stated}
+    fields["name_priors"] = stated.get("name_priors", _frequency_priors())
     if namer:
         named = CabotNamerConfig.from_pretrained(namer)
-        learnt = {"names": named.names, "categories": named.categories, "prompts": named.prompts}
+        learnt = {name: getattr(named, name) for name in ("names", "everyday_words", "categories", "prompts")}
         fields["namer_config"] = CabotNamerConfig(**recipe.model.get("namer", {}) | learnt)
     captioner = CabotCaptioner(
         recipe.model_config(perception_config=perception.config, **fields).captioner_config

@@ -10,6 +10,7 @@ from cabot_training.artifacts.alignment import Alignment, copy_by_label, label_a
 from cabot_training.artifacts.checkpoints import check_saved_model
 from cabot_training.artifacts.pretrained import load_backbone, read_weights
 from cabot_training.artifacts.reuse import SHIPPED
+from cabot_training.artifacts.switches import half_config
 from cabot_training.recipe import Recipe
 from datasets_etcap.errors import InputError
 from explore_and_tell.checkpoint import load_cabot
@@ -113,12 +114,11 @@ def _copy(stage: str, model: PreTrainedModel, tokenizer: Any, start: StartingPoi
 
 
 def _blank_model(recipe: Recipe, stage: str) -> PreTrainedModel:
-    config, kind = recipe.model_config(), _PARTS[stage].kind
+    kind = _PARTS[stage].kind
     configs = {
-        CabotNavigator: config.navigator_config,
         CabotPerception: CabotPerceptionConfig(
             **recipe.model.get("captioner", {}).get("perception_config", {})
         ),
         CabotNamer: CabotNamerConfig(**recipe.model.get("namer", {})),
     }
-    return kind(configs.get(kind, config.captioner_config))
+    return kind(configs.get(kind, half_config(recipe, stage)))

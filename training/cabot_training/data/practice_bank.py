@@ -10,16 +10,15 @@ import numpy as np
 from cabot_training.data.degradations import degraded, picture_of_nothing, with_other_floor
 from cabot_training.data.flights import UnsteadyTeacher, random_tasks
 from cabot_training.data.labels import Facts
+from cabot_training.data.own_scenes import OwnScenes
 from cabot_training.data.practice_scenes import PracticeScenes
 from cabot_training.data.shards import Arrays, make_shards
 from cabot_training.data.view_bank import FLOWN_VIEWS, VIEWS_PER_SCENE, as_shard, flown_poses, object_boxes
 from cabot_training.recipe import Recipe
 from datasets_etcap.annotation import scene_facts
-from datasets_etcap.assets import CATEGORIES
 from datasets_etcap.digests import short_digest
 from datasets_etcap.simulator import Pose, Scene, look_at, open_renderer
 from explore_and_tell.runner import run_episodes
-from modeling_cabot.configuration_cabot import UNKNOWN
 
 _SCENES_PER_SHARD = 50
 _WITHOUT_BASE = 0.07
@@ -35,10 +34,12 @@ def open_practice_bank(recipe: Recipe, purpose: str, count: int) -> list[Path]:
     sources = practice.meshes if varied else practice.validation_meshes
     if not count or not (varied or sources):
         return []
-    scenes = PracticeScenes(sources, practice.leave_out, varied)
-    contents = sorted((source.name, name) for meshes in scenes.meshes.values() for source, _, name in meshes)
+    kind = OwnScenes if recipe.start and varied else PracticeScenes
+    scenes = kind(sources, practice.leave_out, varied)
     seed = [recipe.seed, _PURPOSES.index(purpose)]
-    folder = Path(recipe.cache) / f"practice-{short_digest(contents, sorted(scenes.leave_out), seed)}"
+    folder = (
+        Path(recipe.cache) / f"practice-{short_digest(scenes.contents(), sorted(scenes.leave_out), seed)}"
+    )
     # Whole shards are made, so that asking for more scenes later keeps those that there are.
     numbers = range(
         -(-count // _SCENES_PER_SHARD) * _SCENES_PER_SHARD if count > _SCENES_PER_SHARD else count
@@ -69,7 +70,7 @@ def _row(scenes: PracticeScenes, rng: np.random.Generator) -> tuple[np.ndarray, 
         scene, facts = _on_bare_floor(scene, facts)
     poses += [_close_up(scene, rng) for _ in range(VIEWS_PER_SCENE - FLOWN_VIEWS)]
     for item in facts["objects"]:
-        item["category"] = item["category"] if item["category"] in CATEGORIES else UNKNOWN
+        item["category"] = scenes.label(item["category"])
 
     views = open_renderer(scene).render(poses)
     boxes = np.pad(object_boxes(views, len(scene.objects)), ((0, 0), (0 if has_base else 1, 0), (0, 0)))

@@ -6,6 +6,7 @@ Objects are set down rather than dropped, so no mesh needs collision hulls and e
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import trimesh
@@ -52,15 +53,24 @@ class PracticeScenes:
             objects.append(_set_down(self._draw(rng, is_base=False), objects, surface, rng))
         return Scene(tuple(objects), varied_lights(rng)) if self.varied else Scene(tuple(objects))
 
+    def label(self, category: str) -> str:
+        """What perception is taught to call it."""
+        return category if category in CATEGORIES else UNKNOWN
+
+    def contents(self) -> list[Any]:
+        """What tells one cache of these scenes from another."""
+        return sorted((source.name, name) for meshes in self.meshes.values() for source, _, name in meshes)
+
     @cached_property
     def meshes(self) -> dict[str, list[tuple[Source, str, str]]]:
         """By label: the source, category and instance of each."""
         meshes: dict[str, list[tuple[Source, str, str]]] = {}
-        for source in AssetLibrary(self.sources).sources if self.sources else ():
+        library = AssetLibrary(self.sources)
+        for source in library.sources:
             if isinstance(source, BuiltinSource):
                 raise InputError("practice scenes hold built-in objects anyway; list only sources of meshes")
-            for category in sorted(set(source.categories()) - self.leave_out):
-                meshes.setdefault(category if category in CATEGORIES else UNKNOWN, []).extend(
+            for category in sorted(set(source.categories()) - self.leave_out - library.own_furniture):
+                meshes.setdefault(self.label(category), []).extend(
                     (source, category, instance) for instance in source.instances(category, "any")
                 )
         return meshes

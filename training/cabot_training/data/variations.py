@@ -21,6 +21,7 @@ class VariedAsset(Asset):
 
     def __init__(self, asset: Asset, rng: np.random.Generator, repaint: bool) -> None:
         self.category, self.source, self.id = asset.category, asset.source, asset.id
+        self.is_own_furniture = asset.is_own_furniture
         shape = asset.geometry()
         scale = np.exp(rng.normal(0, _STRETCH, 3) + rng.normal(0, _STRETCH)).astype(np.float32)
         mirrored = rng.random() < 0.5

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,10 +11,10 @@ import torch
 
 from cabot_training.data.flights import UnsteadyTeacher, random_tasks
 from cabot_training.data.labels import Facts
-from cabot_training.data.records import facts_of, scene_of
+from cabot_training.data.records import facts_of, scene_of, spread
 from cabot_training.data.shards import Arrays, Shards, data_fingerprint, make_shards
 from cabot_training.recipe import Recipe
-from datasets_etcap.dataset import SceneRecord
+from datasets_etcap.dataset import SceneRecord, read_scenes
 from datasets_etcap.digests import short_digest
 from datasets_etcap.simulator import Pose
 from datasets_etcap.simulator.rendering import Views, open_renderer, visible_areas, visible_boxes
@@ -57,6 +58,16 @@ def open_view_bank(
     render = partial(_render, records, recipe.seed, flown)
     folder = Path(recipe.cache) / f"views-{key}"
     return make_shards(folder, indices, _SCENES_PER_SHARD, render, f"rendering {split}", recipe.workers)
+
+
+def open_rehearsal_bank(recipe: Recipe, most: int | None = None, flown: bool = False) -> list[Path]:
+    """The same, of the scenes that a fine-tuned checkpoint should not forget. Other runs have none."""
+    if recipe.start is None:
+        return []
+    rehearsal = recipe.finetuning
+    records = read_scenes(rehearsal.rehearsal, "train")
+    chosen = spread(len(records), min(rehearsal.rehearsed, most or rehearsal.rehearsed))
+    return open_view_bank(replace(recipe, data=rehearsal.rehearsal), records, "train", chosen, flown)
 
 
 def flown_poses(poses: Sequence[Pose]) -> list[Pose]:
@@ -112,10 +123,18 @@ def augment(
     pictures: np.ndarray, boxes: np.ndarray, rng: np.random.Generator
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """Pixel values and boxes, half of them mirrored, under slightly different light. `boxes` is changed."""
+    mirrored, outlines, gains = draw_augmentation(pictures, boxes, rng)
+    return normalise_pictures(mirrored).mul_(gains), outlines
+
+
+def draw_augmentation(
+    pictures: np.ndarray, boxes: np.ndarray, rng: np.random.Generator
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """Bytes and boxes, half of them mirrored in place, and a gain of light for each picture."""
     pixel_values = torch.from_numpy(pictures)
     for index in np.flatnonzero(rng.random(len(pictures)) < 0.5):
         pixel_values[index] = pixel_values[index].flip(1)
         real = boxes[index].any(-1, keepdims=True)
         boxes[index, :, ::2] = (1 - boxes[index, :, 2::-2]) * real
     gains = torch.from_numpy(rng.uniform(0.92, 1.08, (len(pictures), 1, 1, 1)).astype(np.float32))
-    return normalise_pictures(pixel_values).mul_(gains), torch.from_numpy(boxes)
+    return pixel_values, torch.from_numpy(boxes), gains

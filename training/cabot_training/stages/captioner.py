@@ -16,6 +16,7 @@ from cabot_training.artifacts.pretrained import (
     require_trained,
     trained_perception,
 )
+from cabot_training.artifacts.switches import half_config
 from cabot_training.artifacts.warm_start import starting_point, warm_start
 from cabot_training.data.labels import Facts
 from cabot_training.data.records import spread
@@ -24,9 +25,10 @@ from cabot_training.data.words import word_tokenizer
 from cabot_training.recipe import Recipe
 from cabot_training.stage import Batch, Stage
 from cabot_training.stages.detector import detector_resnet
-from datasets_etcap.dataset import read_scenes, read_trajectories, read_vocabulary
+from datasets_etcap.dataset import TrajectoryRecord, read_scenes, read_trajectories, read_vocabulary
 from datasets_etcap.errors import InputError
 from etcap_metrics import SmallCorpusWarning, caption_scores, grounding_scores
+from explore_and_tell.authors.vocabulary import with_start_token
 from modeling_cabot import CabotCaptioner, CabotProcessor
 from modeling_cabot.modeling_perception import IGNORED
 
@@ -65,14 +67,20 @@ class CaptionerStage(Stage):
         records = [self.trajectories[index] for index in indices]
         choices = [record.goal_captions or record.captions for record in records]
         paragraphs = [captions[rng.integers(len(captions))] for captions in choices]
-        views = self.processor(images=[record.images for record in records])
-        return {**views, **self._targets(paragraphs, [self.truths[record.scene_id] for record in records])}
+        return {
+            **self._views(records),
+            **self._targets(paragraphs, [self.truths[record.scene_id] for record in records]),
+        }
 
     def weight(self, batch: Batch) -> int:
         return int((batch["labels"][:, 1:] != IGNORED).sum())
 
-    def predict(self, indices: Sequence[int]) -> list[_Written]:
-        views, truths = self._validation_views(indices)
+    def load_validation(self, indices: Sequence[int]) -> tuple[Batch, list[_Truth]]:
+        records = [self.validation_trajectories[index] for index in indices]
+        return self._views(records), [self.validation_truths[record.scene_id] for record in records]
+
+    def predict(self, loaded: tuple[Batch, list[_Truth]]) -> list[_Written]:
+        views, truths = loaded
         paragraphs = self.processor.batch_decode(
             self.model.generate(**send_to_device(views, self.model.device))
         )
@@ -104,8 +112,13 @@ class CaptionerStage(Stage):
         recipe, settings = self.recipe, self.settings
         start = starting_point(recipe, self.name)
         paragraphs = [text for truth in self.truths.values() for text in truth.captions]
+        switches = half_config(recipe, self.name)
         if settings.tokenizer:
             tokenizer = AutoTokenizer.from_pretrained(settings.tokenizer)
+            if switches.authors_layers:
+                tokenizer = with_start_token(tokenizer)
+        elif start and switches.authors_rounding:  # their word pieces can spell any paragraph
+            tokenizer = start.tokenizer
         else:
             tokenizer = word_tokenizer(paragraphs, known=start.tokenizer.get_vocab() if start else ())
         self.processor = CabotProcessor(tokenizer)
@@ -115,7 +128,7 @@ class CaptionerStage(Stage):
             "bos_token_id": tokenizer.cls_token_id,
             "eos_token_id": tokenizer.sep_token_id,
         }
-        config = recipe.model_config(**changes).captioner_config
+        config = half_config(recipe, self.name, **changes)
         if (longest := max(map(len, tokenizer(paragraphs)["input_ids"]))) > config.max_tokens:
             warnings.warn(
                 f"paragraphs of up to {longest} tokens are cut to model.captioner.max_tokens={config.max_tokens}",
@@ -145,17 +158,17 @@ class CaptionerStage(Stage):
         warm_start(self.name, self.model, tokenizer, start)
 
     def _open_samples(self) -> None:
-        self.trajectories = read_trajectories(self.data, self.recipe.train_split, self.library)
+        self.trajectories = self.pictured = read_trajectories(
+            self.data, self.recipe.train_split, self.library
+        )
         self.count = self.count_in_scenes(self.trajectories)
         self.validation_trajectories = read_trajectories(
             self.data, self.recipe.validation_split, self.library
         )
         self.validation = self.validation_sample(len(self.validation_trajectories))
 
-    def _validation_views(self, indices: Sequence[int]) -> tuple[Batch, list[_Truth]]:
-        records = [self.validation_trajectories[index] for index in indices]
-        views = self.processor(images=[record.images for record in records])
-        return dict(views), [self.validation_truths[record.scene_id] for record in records]
+    def _views(self, records: Sequence[TrajectoryRecord]) -> Batch:
+        return dict(self.processor(images=[record.images for record in records], pixels="unpadded_bytes"))
 
     def _targets(self, paragraphs: list[str], truths: list[_Truth]) -> Batch:
         text = self.processor(text=paragraphs, max_length=self.model.config.max_tokens)
@@ -193,7 +206,7 @@ class CachedCaptionerStage(CaptionerStage):
         self.checked_truths = [validation[index] for index in checked]
         self.validation = range(len(checked))
 
-    def _validation_views(self, indices: Sequence[int]) -> tuple[Batch, list[_Truth]]:
+    def load_validation(self, indices: Sequence[int]) -> tuple[Batch, list[_Truth]]:
         rows = [self.validation_sightings[index] for index in indices]
         flights = [row["sightings"][TEACHER, : row["lengths"][TEACHER]] for row in rows]
         return _padded(flights), [self.checked_truths[index] for index in indices]

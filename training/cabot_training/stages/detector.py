@@ -14,29 +14,20 @@ from transformers.image_transforms import center_to_corners_format, corners_to_c
 from cabot_training.artifacts.alignment import LabelAxis, copy_by_label
 from cabot_training.artifacts.pretrained import read_weights
 from cabot_training.artifacts.warm_start import report_start
-from cabot_training.data.view_bank import augment
+from cabot_training.data.view_bank import draw_augmentation
 from cabot_training.recipe import Recipe
 from cabot_training.stage import Batch, Stage
 from cabot_training.stages.box_scores import BoxMatches, average_precisions, match_boxes
 from datasets_etcap.dataset import DetectionRecord, read_detections, read_vocabulary
+from datasets_etcap.dataset.readers import PictureRecords
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.camera import IMAGE_SIZE
+from modeling_cabot.detectors import without_timm
 from modeling_cabot.processing_cabot import normalise_pictures
 
 _BACKBONE = "model.backbone.model."
-# facebook/detr-resnet-50 has timm's names in its ResNet, and older ones in its transformer.
-_RENAMINGS: tuple[tuple[str, Any], ...] = (
-    (r"backbone\.conv_encoder", "backbone"),
-    (r"model\.conv1", "model.embedder.embedder.convolution"),
-    (r"model\.bn1", "model.embedder.embedder.normalization"),
-    (r"model\.layer(\d)", lambda match: f"model.encoder.stages.{int(match[1]) - 1}.layers"),
-    (r"conv(\d)", lambda match: f"layer.{int(match[1]) - 1}.convolution"),
-    (r"bn(\d)", lambda match: f"layer.{int(match[1]) - 1}.normalization"),
-    (r"downsample\.0", "shortcut.convolution"),
-    (r"downsample\.1", "shortcut.normalization"),
-    (r"out_proj", "o_proj"),
-    (r"(\d)\.fc", r"\1.mlp.fc"),
-)
+# Besides timm's names in its ResNet, facebook/detr-resnet-50 has older ones in its transformer.
+_RENAMINGS = ((r"backbone\.conv_encoder", "backbone"), (r"out_proj", "o_proj"), (r"(\d)\.fc", r"\1.mlp.fc"))
 
 
 def detector_weights(source: str | Path) -> dict[str, Tensor]:
@@ -45,7 +36,7 @@ def detector_weights(source: str | Path) -> dict[str, Tensor]:
     for name, tensor in read_weights(source).items():
         for pattern, replacement in _RENAMINGS:
             name = re.sub(pattern, replacement, name)
-        weights[name] = tensor
+        weights[without_timm(name)] = tensor
     return weights
 
 
@@ -98,6 +89,7 @@ class DetectorStage(Stage):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
         self.records, self.validation_records = map(self._read, (recipe.train_split, recipe.validation_split))
+        self.pictured = self.records
         self.validation = self.validation_sample(len(self.validation_records))
         self.count = self.count_in_scenes(self.records)
         self.categories = list(read_vocabulary(self.data)["categories"])
@@ -114,7 +106,9 @@ class DetectorStage(Stage):
         padded = np.zeros((len(records), max(len(record.boxes) for record in records), 4), np.float32)
         for row, record in zip(padded, records, strict=True):
             row[: len(record.boxes)] = _fractions(record)
-        pixel_values, boxes = augment(np.stack([record.image for record in records]), padded, rng)
+        pictures, boxes, gains = draw_augmentation(
+            np.stack([record.image for record in records]), padded, rng
+        )
         labels = [
             {
                 "class_labels": self._classes(record),
@@ -122,12 +116,18 @@ class DetectorStage(Stage):
             }
             for record, own in zip(records, boxes, strict=True)
         ]
-        return {"pixel_values": pixel_values, "labels": labels}
+        return {"pixel_values": pictures, "gains": gains, "labels": labels}
 
-    def predict(self, indices: Sequence[int]) -> list[BoxMatches]:
-        records = [self.validation_records[index] for index in indices]
-        pixel_values = normalise_pictures(np.stack([record.image for record in records]))
-        output = self.model(pixel_values.to(self.model.device))
+    def loss(self, batch: Batch) -> Tensor:
+        pixel_values = normalise_pictures(batch["pixel_values"]).mul_(batch["gains"])
+        return self.model(pixel_values, labels=batch["labels"]).loss
+
+    def load_validation(self, indices: Sequence[int]) -> list[DetectionRecord]:
+        return [self.validation_records[index] for index in indices]
+
+    def predict(self, records: list[DetectionRecord]) -> list[BoxMatches]:
+        pictures = torch.from_numpy(np.stack([record.image for record in records]))
+        output = self.model(normalise_pictures(pictures.to(self.model.device)))
         scores, classes = output.logits.softmax(-1)[..., :-1].cpu().max(-1)
         boxes = center_to_corners_format(output.pred_boxes.cpu())
         return [
@@ -139,7 +139,7 @@ class DetectorStage(Stage):
         precisions = average_precisions(results)
         return {"map50": sum(precisions.values()) / max(len(precisions), 1)}
 
-    def _read(self, split: str) -> Sequence[DetectionRecord]:
+    def _read(self, split: str) -> PictureRecords[DetectionRecord]:
         if not (records := read_detections(self.data, split, self.library)):
             raise InputError(
                 f"{self.data}: the detector needs boxes or scene files, and '{split}' has neither"

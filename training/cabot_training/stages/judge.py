@@ -17,10 +17,16 @@ from cabot_training.artifacts.warm_start import starting_point, warm_start
 from cabot_training.data.practice_bank import open_practice_bank
 from cabot_training.data.records import spread
 from cabot_training.data.shards import Arrays, Shards, make_shards
-from cabot_training.data.view_bank import FLOWN_VIEWS, VIEWS_PER_SCENE, ViewBank, open_view_bank
+from cabot_training.data.view_bank import (
+    FLOWN_VIEWS,
+    VIEWS_PER_SCENE,
+    ViewBank,
+    open_rehearsal_bank,
+    open_view_bank,
+)
 from cabot_training.recipe import Recipe
 from cabot_training.stage import Batch, Stage
-from datasets_etcap.assets import CATEGORIES
+from datasets_etcap.dataset import read_vocabulary
 from datasets_etcap.digests import short_digest
 from modeling_cabot import CabotPerception
 from modeling_cabot.boxes import box_overlap
@@ -45,7 +51,10 @@ class JudgeStage(Stage):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
         perception = trained_perception(recipe, self.name).eval()
-        furniture = [name for name, category in CATEGORIES.items() if category.is_base]
+        categories = read_vocabulary(self.data)["categories"]
+        furniture = recipe.model_config().captioner_config.furniture or [
+            name for name, entry in categories.items() if not entry["small"]
+        ]
         config = recipe.model_config(
             perception_config=perception.config, furniture=furniture
         ).captioner_config
@@ -56,7 +65,8 @@ class JudgeStage(Stage):
         self.train_rows = self._look(
             perception,
             open_view_bank(recipe, self.scenes(recipe.train_split), recipe.train_split, chosen, flown=True)
-            + open_practice_bank(recipe, "judging", min(len(chosen), recipe.practice.scenes)),
+            + open_practice_bank(recipe, "judging", min(len(chosen), recipe.practice.scenes))
+            + open_rehearsal_bank(recipe, self.settings.scenes, flown=True),
         )
         self.validation_rows = self._look(
             perception,

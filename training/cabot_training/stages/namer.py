@@ -20,6 +20,7 @@ from datasets_etcap.annotation import vocabulary
 from datasets_etcap.digests import short_digest
 from datasets_etcap.errors import InputError
 from modeling_cabot.configuration_cabot import CabotNamerConfig
+from modeling_cabot.everyday_names import EVERYDAY
 from modeling_cabot.modeling_namer import CabotNamer, best_views, cut_square
 from modeling_cabot.processing_cabot import normalise_pictures
 from modeling_cabot.public_models import picture_features
@@ -41,7 +42,9 @@ class NamerStage(Stage):
         if not (scenes and recipe.practice.validation_meshes):
             raise InputError("the namer stage needs practice.scenes and practice.validation_meshes")
         names = {name: entry["names"] for name, entry in vocabulary()["categories"].items()}
-        config = CabotNamerConfig(**{"names": names} | recipe.model.get("namer", {}))
+        config = CabotNamerConfig(
+            **{"names": names, "everyday_words": list(EVERYDAY)} | recipe.model.get("namer", {})
+        )
         self.features, categories = self._encode(config, open_practice_bank(recipe, "training", scenes))
         checked = open_practice_bank(recipe, "validation", self.settings.validation_limit or scenes)
         self.validation_features, self.validation_categories = self._encode(config, checked)

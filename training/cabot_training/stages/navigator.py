@@ -14,6 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import BertTokenizer
 
 from cabot_training.artifacts.pretrained import copy_weights, load_backbone
+from cabot_training.artifacts.switches import half_config
 from cabot_training.artifacts.warm_start import starting_point, warm_start
 from cabot_training.data.flights import UnsteadyTeacher, random_tasks
 from cabot_training.data.records import scene_of
@@ -28,7 +29,6 @@ from explore_and_tell.agents.cabot import CabotNavigatorAgent
 from explore_and_tell.agents.teacher import Teacher
 from explore_and_tell.runner import run_episodes
 from modeling_cabot import CabotNavigator, CabotProcessor
-from modeling_cabot.processing_cabot import normalise_pictures
 
 _FLIGHTS_PER_SCENE = 6  # opening a scene costs as much as several flights in it
 _SCENES_PER_SHARD = 10
@@ -42,13 +42,14 @@ class NavigatorStage(Stage):
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
-        self.model = CabotNavigator(recipe.model_config().navigator_config)
+        self.model = CabotNavigator(half_config(recipe, self.name))
         self.processor = CabotProcessor(BertTokenizer())
         start = starting_point(recipe, self.name)
         warm_start(self.name, self.model, None, start)
         if self.settings.pretrained and not start:
             load_backbone(self.model.grid_encoder.backbone, self.settings.pretrained)
         self.trajectories = read_trajectories(self.data, recipe.train_split, self.library)
+        self.pictured = self.trajectories if self.name == "navigator" else None
         self.validation_scenes = read_scenes(self.data, recipe.validation_split, self.library)
         self.validation_trajectories = read_trajectories(self.data, recipe.validation_split, self.library)
         self.starts, can_fly = [], True
@@ -112,7 +113,7 @@ class NavigatorStage(Stage):
     def _batch(self, records: Sequence[Any]) -> Batch:
         # An imported trajectory may be longer than the navigator reads, which `__init__` has warned of.
         most = self.model.config.max_views
-        views = self.processor(images=[record.images[:most] for record in records])
+        views = self.processor(images=[record.images[:most] for record in records], pixels="unpadded_bytes")
         labels = pad_sequence([torch.tensor(record.actions[:most]) for record in records], batch_first=True)
         return {**views, "labels": labels.float()}
 
@@ -151,7 +152,7 @@ class OnPolicyStage(NavigatorStage):
         rows = self.flights.stack(indices)
         views = int(rows["view_mask"].sum(1).max())
         batch = {name: torch.from_numpy(array[:, :views]) for name, array in rows.items()}
-        return {"pixel_values": normalise_pictures(batch.pop("pictures")), **batch}
+        return {"pixel_values": batch.pop("pictures")[batch["view_mask"]], **batch}
 
     def _fly(self, number: int, indices: Sequence[int]) -> Arrays:
         rng = np.random.default_rng([self.recipe.seed, number, *indices])

@@ -13,7 +13,13 @@ from cabot_training.artifacts.warm_start import starting_point, warm_start
 from cabot_training.data.labels import Facts, label_names, object_attributes
 from cabot_training.data.practice_bank import open_practice_bank
 from cabot_training.data.records import facts_of, spread
-from cabot_training.data.view_bank import VIEWS_PER_SCENE, ViewBank, augment, open_view_bank
+from cabot_training.data.view_bank import (
+    VIEWS_PER_SCENE,
+    ViewBank,
+    augment,
+    open_rehearsal_bank,
+    open_view_bank,
+)
 from cabot_training.recipe import Recipe
 from cabot_training.stage import Batch, Stage
 from cabot_training.stages.box_scores import BoxMatches, average_precisions, match_boxes
@@ -52,7 +58,9 @@ class _PerceptionStage(Stage):
         chosen, checked = spread(len(train), self.settings.scenes), self.validation_sample(len(validation))
         practice = open_practice_bank(recipe, "training", recipe.practice.scenes)
         self.bank = ViewBank(
-            open_view_bank(recipe, self.scenes(recipe.train_split), recipe.train_split, chosen) + practice
+            open_view_bank(recipe, self.scenes(recipe.train_split), recipe.train_split, chosen)
+            + practice
+            + open_rehearsal_bank(recipe)
         )
         self.facts = self.bank.facts
         start = starting_point(recipe, self.name)

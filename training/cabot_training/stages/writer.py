@@ -11,6 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 from cabot_training.artifacts.warm_start import starting_point, warm_start
 from cabot_training.data.exercises import exercise, referents_of
 from cabot_training.data.labels import Facts, feature_of
+from cabot_training.data.lessons import wording_of
 from cabot_training.data.records import facts_of, spread
 from cabot_training.data.words import referring_tokenizer
 from cabot_training.recipe import Recipe
@@ -21,8 +22,8 @@ from etcap_metrics import SmallCorpusWarning, caption_scores, grounding_scores
 from modeling_cabot import CabotProcessor
 from modeling_cabot.modeling_perception import IGNORED
 from modeling_cabot.modeling_writer import CabotWriter
-from modeling_cabot.phrasing import NOTHING, find_references, first_word_token, text_pieces
-from modeling_cabot.referents import batch_referents
+from modeling_cabot.phrasing import NOTHING, first_word_token, text_pieces
+from modeling_cabot.referents import Referent, batch_referents
 
 _PARAGRAPHS_FOR_WORDS = 1500
 
@@ -35,23 +36,22 @@ class WriterStage(Stage):
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
-        train, validation = self.scenes(recipe.train_split), self.scenes(recipe.validation_split)
-        self.facts = [facts_of(train[index]) for index in spread(len(train), self.settings.scenes)]
-        checked = [validation[index] for index in self.validation_sample(len(validation))]
-        self.truths = [(facts_of(record), record.captions) for record in checked]
-        self.validation = range(len(checked))
-
-        categories = vocabulary(read_vocabulary(self.data)["categories"])["categories"]
+        stated = recipe.model_config().captioner_config
+        self.most_objects = stated.max_objects
+        self._open_samples()
+        listed = read_vocabulary(self.data)["categories"]
+        furniture = [name for name, entry in listed.items() if not entry["small"]]
+        categories = vocabulary(listed, furniture)["categories"]
         nouns = {name: entry["names"] for name, entry in categories.items()}
-        self.most_objects = recipe.model_config().captioner_config.max_objects
         start, own_words = starting_point(recipe, self.name), self._own_words()
         if start:
             nouns = start.model.config.nouns | nouns
+            furniture = list(dict.fromkeys([*furniture, *start.model.config.furniture]))
             own_words = sorted({*own_words, *start.model.config.writer_words})
-        name_words = sorted(_name_words(nouns, self.facts) - set(own_words))
+        name_words = sorted({*_name_words(nouns, self.facts), *stated.name_words} - set(own_words))
         config = recipe.model_config(
             nouns=nouns,
-            furniture=[name for name, entry in categories.items() if not entry["small"]],
+            furniture=furniture,
             writer_words=own_words,
             name_words=name_words,
             vocab_size=first_word_token(self.most_objects) + len(own_words) + len(name_words),
@@ -64,20 +64,7 @@ class WriterStage(Stage):
         return len(self.facts)
 
     def load(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
-        config, phrasing = self.model.config, self.model.phrasing
-        rows, scenes = [], []
-        for index in indices:
-            referents, text = exercise(self.facts, index, self.most_objects, rng)
-            written, _ = phrasing.refer(phrasing.encode(text), referents)
-            rows.append(
-                torch.tensor([config.bos_token_id, *written, config.eos_token_id][: config.max_tokens])
-            )
-            scenes.append(referents)
-        return {
-            "input_ids": pad_sequence(rows, True, config.pad_token_id),
-            "labels": pad_sequence(rows, True, IGNORED),
-            **batch_referents(scenes, max(2, *map(len, scenes)))._asdict(),
-        }
+        return self._batch([exercise(self.facts, index, self.most_objects, rng) for index in indices])
 
     def weight(self, batch: Batch) -> int:
         return int((batch["labels"][:, 1:] != IGNORED).sum())
@@ -104,15 +91,37 @@ class WriterStage(Stage):
             | {"example": paragraphs[0]}
         )
 
+    def _open_samples(self) -> None:
+        train, validation = self.scenes(self.recipe.train_split), self.scenes(self.recipe.validation_split)
+        self.facts = [facts_of(train[index]) for index in spread(len(train), self.settings.scenes)]
+        checked = [validation[index] for index in self.validation_sample(len(validation))]
+        self.truths = [(facts_of(record), record.captions) for record in checked]
+        self.validation = range(len(checked))
+
     def _own_words(self) -> list[str]:
-        """What is left of the paragraphs without their references."""
-        rng, words = np.random.default_rng(self.recipe.seed), set()
-        for number in range(_PARAGRAPHS_FOR_WORDS):
-            referents, text = exercise(self.facts, number % len(self.facts), self.most_objects, rng)
-            for reference in reversed(find_references(text, referents)):
-                text = text[: reference.start] + text[reference.end :]
-            words.update(text_pieces(text))
-        return sorted(word for word in words if len(word) > 1)  # a mark of punctuation is its byte
+        rng = np.random.default_rng(self.recipe.seed)
+        numbers = [number % len(self.facts) for number in range(_PARAGRAPHS_FOR_WORDS)]
+        return sorted(
+            {
+                word
+                for each in numbers
+                for word in wording_of(*exercise(self.facts, each, self.most_objects, rng))
+            }
+        )
+
+    def _batch(self, exercises: Sequence[tuple[list[Referent], str]]) -> Batch:
+        config, phrasing = self.model.config, self.model.phrasing
+        rows, scenes = [], [referents for referents, _ in exercises]
+        for referents, text in exercises:
+            written, _ = phrasing.refer(phrasing.encode(text), referents)
+            rows.append(
+                torch.tensor([config.bos_token_id, *written, config.eos_token_id][: config.max_tokens])
+            )
+        return {
+            "input_ids": pad_sequence(rows, True, config.pad_token_id),
+            "labels": pad_sequence(rows, True, IGNORED),
+            **batch_referents(scenes, max(2, *map(len, scenes)))._asdict(),
+        }
 
 
 def _name_words(nouns: dict[str, list[str]], scenes: list[Facts]) -> set[str]:

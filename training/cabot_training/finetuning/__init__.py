@@ -1,0 +1,1 @@
+"""Adapting a trained checkpoint to a user's objects and paragraphs."""
