@@ -4,6 +4,7 @@
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -29,10 +30,24 @@ def warm_seconds(work: Callable[[int], object], repeats: int) -> list[float]:
     return seconds[1:]
 
 
-def cabot(*arguments: object) -> None:
-    subprocess.run(
-        [Path(sys.executable).with_name("cabot"), *map(str, arguments)], check=True, capture_output=True
+def cabot(*arguments: object, tree: Path | None = None) -> None:
+    """`tree` is another checkout, whose code runs in place of the installed one."""
+    paths = (
+        {"PYTHONPATH": os.pathsep.join(str(tree / part) for part in ("", "training", "metrics"))}
+        if tree
+        else {}
     )
+    command = [Path(sys.executable).with_name("cabot"), *map(str, arguments)]
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | paths)
+
+
+def against_released(tree: Path, out: str, repeats: int) -> list[float]:
+    """This tree's time for `cabot explore` over that one's. They take turns, so that both meet the same noise."""
+    trees = (None, tree.resolve())
+    seconds = warm_seconds(lambda run: cabot("explore", "--out", out, tree=trees[run % 2]), 2 * repeats + 1)[
+        1:
+    ]
+    return [ours / theirs for ours, theirs in zip(seconds[::2], seconds[1::2], strict=True)]
 
 
 def episode_seconds(folder: Path, episodes: int, assets: str) -> list[float]:
@@ -55,6 +70,9 @@ def main() -> None:
     parser.add_argument("--assets", default="builtin", help="of the timed episodes")
     parser.add_argument("--repeats", type=int, default=3, help="of each command")
     parser.add_argument("--episodes", type=int, default=10)
+    parser.add_argument(
+        "--released", type=Path, metavar="CHECKOUT", help="of commit 959df97, to compare with"
+    )
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as out:
@@ -66,6 +84,8 @@ def main() -> None:
             ),
             "one episode": episode_seconds(args.model, args.episodes, args.assets),
         }
+        if args.released:
+            rows["over released"] = against_released(args.released, out, args.repeats)
     print(f"{'':16}{'median s':>10}{'slowest s':>11}{'runs':>6}")
     for name, seconds in rows.items():
         print(f"{name:16}{statistics.median(seconds):10.2f}{max(seconds):11.2f}{len(seconds):6}")

@@ -27,12 +27,18 @@ def attend(captioner: CabotCaptionerAgent, perceived: Tensor, paragraph: str) ->
     # A name is one token to a decoder that refers, so its limit does not bound the paragraph's.
     limit = {"truncation": False} if model.config.refers else {"max_length": model.config.max_tokens}
     text = captioner.processor(text=paragraph, return_offsets_mapping=True, **limit)
-    output = model(view_features=features, input_ids=text["input_ids"], output_attentions=True)
+    output = model(
+        view_features=features, input_ids=text["input_ids"].to(model.device), output_attentions=True
+    )
     spans = [(start, end) for start, end in text["offset_mapping"][0, 1:-1].tolist()]
 
     def mean_weights(layers: tuple[Tensor, ...] | None) -> np.ndarray:
         # Row i is where it looked to choose token i + 1, and token 0 is the start mark.
-        return torch.cat(layers).mean((0, 1))[: len(spans)].numpy() if layers else np.zeros((len(spans), 0))
+        return (
+            torch.cat(layers).mean((0, 1))[: len(spans)].numpy(force=True)
+            if layers
+            else np.zeros((len(spans), 0))
+        )
 
     objects, columns = [], []
     if captioner.lists_objects:

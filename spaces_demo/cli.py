@@ -20,6 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--host", help="default: GRADIO_SERVER_NAME, or else 127.0.0.1 (this machine only)")
     options.add_model(parser)
     options.add_names(parser)
+    options.add_device(parser)
     parser.add_argument(
         "--pace",
         type=_seconds,
@@ -43,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         torch.set_num_threads(1)  # the networks are small, so the cores are better shared among visitors
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that visitors' files go then too
         with (
-            serve(args.model, args.host, args.port, args.pace, names) as server,
+            serve(args.model, args.host, args.port, args.pace, names, args.device) as server,
             contextlib.suppress(KeyboardInterrupt),
         ):
             print(f"The demo is at {server.url} (Ctrl-C stops it)", file=stdout, flush=True)

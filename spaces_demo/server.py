@@ -31,9 +31,14 @@ class Server(NamedTuple):
 
 @contextmanager
 def serve(
-    model: Path, host: str | None, port: int | None, pace: float, names: Sequence[str] = ()
+    model: Path,
+    host: str | None,
+    port: int | None,
+    pace: float,
+    names: Sequence[str] = (),
+    device: str = "cpu",
 ) -> Iterator[Server]:
-    crew = Crew(*load_cabot(model, names=names))
+    crew = Crew(*load_cabot(model, device, names))
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cabot-demo-"))).resolve()
         settings = {

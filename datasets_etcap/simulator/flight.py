@@ -10,8 +10,11 @@ from datasets_etcap.simulator.episode import Episode, Task
 from datasets_etcap.simulator.movement import Rules, as_action, check_rules, move
 from datasets_etcap.simulator.occupancy import Occupancy
 from datasets_etcap.simulator.rendering import Renderer, open_renderer, visible_areas
+from datasets_etcap.simulator.rendering.threads import in_threads
 from datasets_etcap.simulator.scene import Scene
 from datasets_etcap.simulator.world import Pose
+
+_THREADED_SIZE = 128  # a smaller view takes less time than the Python around it
 
 
 class Flight:
@@ -68,9 +71,21 @@ def _look(arrivals: Sequence[tuple[Flight, Pose]]) -> None:
     groups: dict[tuple[int, int], list[tuple[Flight, Pose]]] = {}
     for flight, pose in arrivals:
         groups.setdefault((id(flight.renderer), flight.episode.size), []).append((flight, pose))
-    for (_, size), group in groups.items():
-        first = group[0][0]
-        views = first.renderer.render([pose for _, pose in group], size=size)
+    calls, drawn = list(groups.values()), {}
+
+    def draw(number: int) -> None:
+        first = calls[number][0][0]
+        drawn[number] = first.renderer.render([pose for _, pose in calls[number]], size=first.episode.size)
+
+    if all(
+        flight.episode.renderer == "fast" and flight.episode.size >= _THREADED_SIZE for flight, _ in arrivals
+    ):
+        in_threads(draw, len(calls))
+    else:
+        for number in range(len(calls)):
+            draw(number)
+    for number, group in enumerate(calls):
+        first, views = group[0][0], drawn[number]
         areas = visible_areas(views.segmentation, len(first.task.scene.objects)).tolist()
         for row, (flight, pose) in enumerate(group):
             # A copy, so that the picture is no window onto a buffer that holds more.

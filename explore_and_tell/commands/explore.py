@@ -4,6 +4,7 @@ import argparse
 import json
 import textwrap
 import zlib
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from explore_and_tell.commands.startup import seldom_collecting
 if TYPE_CHECKING:
     from datasets_etcap.assets.library import AssetLibrary
     from datasets_etcap.simulator.episode import Episode, Task
+    from explore_and_tell.agents.separate import SeparateCabot
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,23 +43,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @seldom_collecting()
 def run(args: argparse.Namespace) -> Output:
     from datasets_etcap.assets.library import AssetLibrary
+    from explore_and_tell.agents.separate import starting_cabot
     from explore_and_tell.checkpoint import check_takes_names
     from explore_and_tell.episode_file import episode_record
     from explore_and_tell.wording import object_in_words
 
-    # What can fail quickly comes before the seconds that importing torch takes.
     names, vlm = options.given_names(args), options.given_vlm(args, alone=True)
     if vlm is None:
         check_takes_names(args.model, names)
-    library = AssetLibrary(options.asset_sources(args))
-    task = _set_task(args, library)
-    args.out.mkdir(parents=True, exist_ok=True)
-    if vlm:
-        from explore_and_tell.commands.vlm_alone import explore_with_vlm
+    with nullcontext() if vlm else starting_cabot() as cabot:
+        library = AssetLibrary(options.asset_sources(args))
+        task = _set_task(args, library)
+        args.out.mkdir(parents=True, exist_ok=True)
+        if vlm:
+            from explore_and_tell.commands.vlm_alone import explore_with_vlm
 
-        episode, paragraph, transcript = explore_with_vlm(vlm, args.device, task, args.rules, args.renderer)
-    else:
-        (episode, paragraph), transcript = _with_cabot(args, task, library, names), {}
+            episode, paragraph, transcript = explore_with_vlm(
+                vlm, args.device, task, args.rules, args.renderer
+            )
+        else:
+            assert cabot is not None
+            (episode, paragraph), transcript = _with_cabot(cabot, args, task, library, names), {}
     files = _save(args.out, task, episode, paragraph)
     if transcript:
         from datasets_etcap.files import write_text
@@ -80,20 +86,25 @@ def run(args: argparse.Namespace) -> Output:
 
 
 def _with_cabot(
-    args: argparse.Namespace, task: "Task", library: "AssetLibrary", names: tuple[str, ...]
+    cabot: "SeparateCabot",
+    args: argparse.Namespace,
+    task: "Task",
+    library: "AssetLibrary",
+    names: tuple[str, ...],
 ) -> tuple["Episode", str]:
-    from explore_and_tell.checkpoint import is_open, load_cabot
+    import explore_and_tell.drawing.animation  # noqa: F401 - while the model's imports go on
+    from datasets_etcap.simulator.rendering import open_renderer
+    from explore_and_tell.checkpoint import is_open
     from explore_and_tell.runner import run_episodes
 
     if is_open(args.model):  # every category of the sources: this scene's would give away what it holds
         names = (*library.placing_categories, *sorted(library.own_furniture), *names)
     report_progress("Loading CaBOT")
-    from explore_and_tell.agents.cabot import CabotCaptionerAgent, CabotNavigatorAgent
-
-    model, processor = load_cabot(args.model, args.device, names)
+    open_renderer(task.scene).render([task.start])  # loads the compiled renderer, likewise
+    cabot.load(args.model, args.device, names)
     report_progress("Flying")
-    (episode,) = run_episodes([task], CabotNavigatorAgent(model, processor), args.rules, args.renderer)
-    return episode, CabotCaptionerAgent(model, processor).describe([episode.pictures])[0]
+    (episode,) = run_episodes([task], cabot, args.rules, args.renderer)
+    return episode, cabot.describe([episode.pictures])[0]
 
 
 def _set_task(args: argparse.Namespace, library: "AssetLibrary") -> "Task":

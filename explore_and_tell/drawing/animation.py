@@ -1,6 +1,7 @@
 """A flight as an animated GIF: the agent's view, the map, a filmstrip, and at the end the paragraph."""
 
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.cluster.vq import vq
 
 from datasets_etcap.files import atomic_path
 from datasets_etcap.simulator.episode import Episode
+from datasets_etcap.simulator.rendering.threads import thread_count
 from datasets_etcap.simulator.scene import Scene
 from explore_and_tell.drawing.map import ACCENT, INK, WHITE, draw_map, reach_of
 from explore_and_tell.wording import action_in_words
@@ -41,7 +43,8 @@ def save_gif(path: str | Path, scene: Scene, episode: Episode, paragraph: str) -
             frames.append(_with_text(frame, [f"Next: {action_in_words(episode.actions[view])}"], MUTED))
     frames.append(_with_text(frame, lines, INK))
 
-    first, *rest = map(_to_palette, frames)
+    with ThreadPoolExecutor(thread_count()) as pool:
+        first, *rest = pool.map(_to_palette, frames)
     durations = [STEP_MILLISECONDS] * len(rest) + [ENDING_MILLISECONDS]
     with atomic_path(path) as scratch:
         first.save(scratch, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

@@ -14,7 +14,14 @@ from scipy.spatial.transform import Rotation
 
 from datasets_etcap.assets.asset import Geometry, Surface
 from datasets_etcap.errors import InputError
-from datasets_etcap.simulator import random_scene, scene_from_json, scene_to_json
+from datasets_etcap.simulator import (
+    Task,
+    begin_flights,
+    random_scene,
+    scene_from_json,
+    scene_to_json,
+    step_flights,
+)
 from datasets_etcap.simulator.camera import NEAR_PLANE, project
 from datasets_etcap.simulator.rendering import open_renderer, visible_areas, visible_boxes
 from datasets_etcap.simulator.rendering.studio import EXPOSURE
@@ -123,6 +130,25 @@ def test_masks_and_depth_match_ray_casting_from_anywhere(shapes, pose):
 @pytest.mark.parametrize("pose", [ORBIT[1], ABOVE])
 def test_a_composed_scene_matches_ray_casting(scene, pose):
     assert_matches_ray_casting(scene, pose, 40)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_triangles_of_every_size_mixed_together_match_ray_casting(seed):
+    rng = np.random.default_rng(seed)
+    sizes = np.exp(rng.uniform(np.log(0.01), np.log(0.5), (1500, 1, 1)))
+    corners = rng.uniform(-0.8, 0.8, (1500, 1, 3)) + sizes * rng.normal(0, 0.5, (1500, 3, 3))
+    cloud = trimesh.Trimesh(corners.reshape(-1, 3), np.arange(4500).reshape(-1, 3), process=False)
+    assert_matches_ray_casting(Scene((place(cloud, (0, 0, 1), closed=False),)), ORBIT[seed], 48)
+
+
+def test_flights_in_many_scenes_see_the_same_with_any_threads(monkeypatch):
+    tasks, pictures = [Task(random_scene(seed), ORBIT[seed]) for seed in range(5)], []
+    for threads in ("1", "2"):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        flights = begin_flights(tasks)
+        step_flights(flights, [(0.4, 0, 0, 5, 0)] * 5)
+        pictures.append([flight.episode.pictures for flight in flights])
+    assert np.array_equal(*pictures)
 
 
 def test_a_projected_point_lands_on_its_objects_mask():

@@ -10,7 +10,7 @@ import pytest
 from datasets_etcap.simulator.rendering.fast import compiling
 from datasets_etcap.simulator.rendering.fast.lanes import gather, lane_numbers, load, store, store_chosen
 from datasets_etcap.simulator.rendering.fast.materials import to_linear, to_srgb
-from datasets_etcap.simulator.rendering.fast.renderer import thread_count
+from datasets_etcap.simulator.rendering.threads import thread_count
 
 
 @pytest.fixture

@@ -167,6 +167,14 @@ def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
+def count_flags(_: Any, flags: Any) -> Any:
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.zext(builder.ctpop(builder.bitcast(values[0], ir.IntType(WIDTH))), _INT)
+
+    return types.int32(flags), lower
+
+
+@intrinsic
 def lane_numbers(_: Any) -> Any:
     return INTS(), lambda *_: ir.Constant(_VECTORS[INTS], list(range(WIDTH)))
 

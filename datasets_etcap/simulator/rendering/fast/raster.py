@@ -2,11 +2,15 @@
 
 Edges are tested in homogeneous coordinates (Olano and Greer, 1997), so a triangle that reaches behind the
 camera needs no clipping. Depth is kept as `nearness`, its reciprocal, which is linear across the picture.
+
+Most triangles of a real mesh are smaller than a pixel, and would waste a tile's lanes. So small ones are
+drawn the other way round: sixteen triangles at a time, each lane walking over its own few pixels.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from datasets_etcap.simulator.camera import NEAR_PLANE
 from datasets_etcap.simulator.rendering.fast.compiling import inlined, kernel
@@ -14,15 +18,16 @@ from datasets_etcap.simulator.rendering.fast.lanes import (
     WIDTH,
     Lanes,
     bitmask,
+    count_flags,
     floats,
     floor,
     gather,
+    ints,
     lane_numbers,
     load,
     maximum,
     minimum,
     store,
-    store_chosen,
     where,
 )
 from datasets_etcap.simulator.rendering.fast.triangles import TWO_SIDED, VERTEX_FIELDS, Triangles
@@ -45,6 +50,7 @@ SAMPLE_Y = (0.5, 0.125, 0.59375, 0.78125)
 SAMPLES = len(SAMPLE_X)
 _SAMPLE_REACH = 0.375
 _ROUNDING = 0.01  # pixels
+_PIXELS_A_TRIANGLE = 4.0  # walking over so many with all lanes costs what one triangle's tiles do
 
 # Rows of `Canvas.batch`. An edge or a plane is three rows: a, b and c of a * x + b * y + c.
 _EDGES, _PLANE, _NEAREST, _LEFT, _RIGHT, _TOP, _BOTTOM, _BATCH_ROWS = 0, 9, 12, 13, 14, 15, 16, 17
@@ -57,7 +63,8 @@ class Canvas(NamedTuple):
     faces: np.ndarray  # likewise, int32
     touched: np.ndarray  # (tile rows, tile columns) bool
     batch: np.ndarray  # (17, 16) float32: sixteen triangles, ready to fill
-    visible: np.ndarray  # (16,) int32: which of them to fill
+    hit_places: np.ndarray  # (16,) int32: the sample that each small one covers now
+    hit_nearness: np.ndarray  # (16,) float32
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
@@ -75,7 +82,8 @@ def new_canvas(width: int, height: int, samples: int) -> Canvas:
         aligned_empty((*tiles, samples, WIDTH), np.int32),
         np.empty(tiles, np.bool_),
         aligned_empty((_BATCH_ROWS, WIDTH), np.float32),
-        np.empty(WIDTH, np.int32),
+        aligned_empty((WIDTH,), np.int32),
+        aligned_empty((WIDTH,), np.float32),
     )
 
 
@@ -105,13 +113,13 @@ def _corner(triangles: Triangles, matrix: np.ndarray, vertex: Lanes) -> Triple:
 
 @inlined
 def _extent(a: Lanes, b: Lanes, c: Lanes, reach: float, crossing: Lanes, tiles: int) -> tuple[Lanes, ...]:
-    """The first and last tile, along one axis, with a sample between three coordinates; and if any has."""
+    """The first and last pixel, along one axis, with a sample between three coordinates; and if any has."""
     last_pixel = tiles * TILE - 1.0
     low = 0.0 - floor(0.5 + reach - minimum(minimum(a, b), c))
     high = floor(maximum(maximum(a, b), c) + (reach - 0.5))
     low = where(crossing, 0.0, maximum(low, 0.0))
     high = where(crossing, last_pixel, minimum(high, last_pixel))
-    return floor(low * (1 / TILE)), floor(high * (1 / TILE)), low <= high
+    return low, high, low <= high
 
 
 @inlined
@@ -121,8 +129,8 @@ def _store_line(batch: np.ndarray, first_row: int, line: Triple) -> None:
 
 
 @inlined
-def _prepare(triangles: Triangles, first_face: int, matrix: np.ndarray, canvas: Canvas) -> int:
-    """Set up sixteen triangles in the canvas's batch, and count those that may cover a sample."""
+def _prepare(triangles: Triangles, first_face: int, matrix: np.ndarray, canvas: Canvas) -> Lanes:
+    """Set up sixteen triangles in the canvas's batch. It gives the pixels in each one's box; 0 if it is unseen."""
     first, second, third, tag = gather(triangles.faces, lane_numbers() * 4, first_face * 4)
     a, b, c = (
         _corner(triangles, matrix, first),
@@ -142,7 +150,7 @@ def _prepare(triangles: Triangles, first_face: int, matrix: np.ndarray, canvas: 
     top, bottom, tall = _extent(a[1] * near_a, b[1] * near_b, c[1] * near_c, reach, crossing, rows)
     shown &= wide & tall
     if not bitmask(shown):
-        return 0
+        return floats(0.0)
     # An edge is p x q. Written as (p + q) x (q - p) it stays accurate for a tiny triangle, and the
     # neighbour across the edge gets exactly its negative.
     side = where(facing < 0.0, -1.0, 1.0)
@@ -156,7 +164,7 @@ def _prepare(triangles: Triangles, first_face: int, matrix: np.ndarray, canvas: 
     store(batch, _RIGHT * WIDTH, right)
     store(batch, _TOP * WIDTH, top)
     store(batch, _BOTTOM * WIDTH, bottom)
-    return store_chosen(canvas.visible, 0, lane_numbers(), shown)
+    return where(shown, (right - left + 1.0) * (bottom - top + 1.0), 0.0)
 
 
 @inlined
@@ -178,13 +186,23 @@ def _narrow(edge: Triple, tile_row: int, left: float, right: float) -> tuple[flo
 
 
 @inlined
+def _touch(canvas: Canvas, tile: int) -> None:
+    touched, samples = canvas.touched.flat, canvas.faces.shape[2]
+    if not touched[np.uintp(tile)]:
+        touched[np.uintp(tile)] = True
+        for sample in range(samples):
+            store(canvas.nearness, (tile * samples + sample) * WIDTH, 0.0)
+            store(canvas.faces, (tile * samples + sample) * WIDTH, NO_FACE)
+
+
+@inlined
 def _fill(canvas: Canvas, lane: int, face: int) -> None:
     batch = canvas.batch
     edges = _line(batch, _EDGES, lane), _line(batch, _EDGES + 3, lane), _line(batch, _EDGES + 6, lane)
     plane, nearest = _line(batch, _PLANE, lane), batch[_NEAREST, lane]
-    left, right = int(batch[_LEFT, lane]), int(batch[_RIGHT, lane])
+    left, right = int(batch[_LEFT, lane]) // TILE, int(batch[_RIGHT, lane]) // TILE
     samples = canvas.faces.shape[2]
-    for tile_row in range(int(batch[_TOP, lane]), int(batch[_BOTTOM, lane]) + 1):
+    for tile_row in range(int(batch[_TOP, lane]) // TILE, int(batch[_BOTTOM, lane]) // TILE + 1):
         start, end = left, right
         if right - left > 2:
             low, high = _narrow(edges[0], tile_row, float(left), float(right))
@@ -195,11 +213,7 @@ def _fill(canvas: Canvas, lane: int, face: int) -> None:
             start, end = int(low), int(high)
         for tile_column in range(start, end + 1):
             offset = tile_offset(canvas, tile_row, tile_column)
-            if not canvas.touched[np.uintp(tile_row), np.uintp(tile_column)]:
-                canvas.touched[np.uintp(tile_row), np.uintp(tile_column)] = True
-                for sample in range(samples):
-                    store(canvas.nearness, offset + sample * WIDTH, 0.0)
-                    store(canvas.faces, offset + sample * WIDTH, NO_FACE)
+            _touch(canvas, tile_row * canvas.faces.shape[1] + tile_column)
             columns, rows = tile_pixels(tile_row, tile_column)
             for sample in range(SAMPLES):
                 x, y, at = columns + SAMPLE_X[sample], rows + SAMPLE_Y[sample], offset + sample * WIDTH
@@ -214,6 +228,58 @@ def _fill(canvas: Canvas, lane: int, face: int) -> None:
                     break
 
 
+@inlined
+def _lines(batch: np.ndarray, first_row: int) -> Triple:
+    at = first_row * WIDTH
+    return load(batch, at), load(batch, at + WIDTH), load(batch, at + 2 * WIDTH)
+
+
+@inlined
+def _keep_hits(canvas: Canvas, hits: int, sample: int, first_face: int) -> None:
+    nearness, faces, samples = canvas.nearness.flat, canvas.faces.flat, canvas.faces.shape[2]
+    while hits:
+        lane = np.intp(trailing_zeros(hits))
+        hits &= hits - 1
+        place, own, face = canvas.hit_places[lane], canvas.hit_nearness[lane], first_face + lane
+        tile = place >> 4
+        _touch(canvas, tile)
+        at = np.uintp((tile * samples + sample) * WIDTH + (place & 15))
+        # Of two at one depth the earlier face wins, whichever way each was drawn.
+        if own > nearness[at] or (own == nearness[at] and face < faces[at]):
+            nearness[at], faces[at] = own, face
+
+
+@inlined
+def _fill_small(canvas: Canvas, walking: Lanes, first_face: int) -> None:
+    """The flagged triangles of the batch, with the same arithmetic as `_fill`."""
+    batch, (_, tile_columns, samples, _) = canvas.batch, canvas.faces.shape
+    left, right, bottom = (
+        load(batch, _LEFT * WIDTH),
+        load(batch, _RIGHT * WIDTH),
+        load(batch, _BOTTOM * WIDTH),
+    )
+    columns, rows = left, load(batch, _TOP * WIDTH)
+    while bitmask(walking):
+        column, row = ints(where(walking, columns, 0.0)), ints(where(walking, rows, 0.0))
+        tile = (row >> 2) * np.int32(tile_columns) + (column >> 2)
+        store(canvas.hit_places, 0, tile << 4 | (row & 3) << 2 | column & 3)
+        for sample in range(SAMPLES):
+            x, y = columns + SAMPLE_X[sample], rows + SAMPLE_Y[sample]
+            inside = minimum(evaluate(_lines(batch, _EDGES), x, y), evaluate(_lines(batch, _EDGES + 3), x, y))
+            covers = walking & (minimum(inside, evaluate(_lines(batch, _EDGES + 6), x, y)) >= 0.0)
+            if bitmask(covers):
+                nearness = minimum(evaluate(_lines(batch, _PLANE), x, y), load(batch, _NEAREST * WIDTH))
+                store(canvas.hit_nearness, 0, nearness)
+                _keep_hits(
+                    canvas, np.intp(bitmask(covers & (nearness <= 1 / NEAR_PLANE))), sample, first_face
+                )
+            if samples == 1:
+                break
+        wraps = columns >= right
+        columns, rows = where(wraps, left, columns + 1.0), where(wraps, rows + 1.0, rows)
+        walking &= rows <= bottom
+
+
 @kernel
 def rasterise(triangles: Triangles, matrix: np.ndarray, canvas: Canvas) -> None:
     """Draw the triangles, as a (3, 4) `pinhole_matrix` sees them, over whatever the canvas held."""
@@ -221,6 +287,16 @@ def rasterise(triangles: Triangles, matrix: np.ndarray, canvas: Canvas) -> None:
         for tile_column in range(canvas.touched.shape[1]):
             canvas.touched[tile_row, tile_column] = False
     for first_face in range(0, len(triangles.faces), WIDTH):
-        for index in range(_prepare(triangles, first_face, matrix, canvas)):
-            lane = canvas.visible[index]
+        pixels = _prepare(triangles, first_face, matrix, canvas)
+        shown = np.intp(bitmask(pixels > 0.0))
+        if not shown:
+            continue
+        # The more of them there are to share a walk, the longer it may be.
+        longest = _PIXELS_A_TRIANGLE * count_flags(pixels > 0.0)
+        longest = _PIXELS_A_TRIANGLE * count_flags((pixels > 0.0) & (pixels <= longest))
+        large = np.intp(bitmask(pixels > longest))
+        while large:
+            lane = np.intp(trailing_zeros(large))
+            large &= large - 1
             _fill(canvas, np.uintp(lane), first_face + lane)
+        _fill_small(canvas, (pixels > 0.0) & (pixels <= longest), first_face)

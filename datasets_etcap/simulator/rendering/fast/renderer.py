@@ -1,33 +1,42 @@
 """The fast renderer's Python side: what is kept for a scene, and how views are shared among threads."""
 
 import math
-import os
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 
 import numpy as np
 
-from datasets_etcap.parallel import available_cores
 from datasets_etcap.simulator.camera import IMAGE_SIZE, camera_matrix
 from datasets_etcap.simulator.rendering.fast import frame
 from datasets_etcap.simulator.rendering.fast.ground import bake_ground
 from datasets_etcap.simulator.rendering.fast.lanes import WIDTH
 from datasets_etcap.simulator.rendering.fast.lights import bake_lights
 from datasets_etcap.simulator.rendering.fast.materials import collect_materials
-from datasets_etcap.simulator.rendering.fast.raster import SAMPLES, new_canvas, rasterise
+from datasets_etcap.simulator.rendering.fast.raster import SAMPLES, Canvas, new_canvas, rasterise
 from datasets_etcap.simulator.rendering.fast.shading import Lighting
 from datasets_etcap.simulator.rendering.fast.triangles import collect_triangles
+from datasets_etcap.simulator.rendering.threads import in_threads
 from datasets_etcap.simulator.rendering.views import Poses, Views, check_cameras
 from datasets_etcap.simulator.scene import Scene
 
-_MIN_VIEWS_PER_THREAD = 2  # fewer do not repay starting a thread
+
+@lru_cache(maxsize=4)
+def _spare_space(side: int, samples: int) -> list[tuple[Canvas, frame.Strip]]:
+    return []
 
 
-def thread_count() -> int:
-    """`OMP_NUM_THREADS` if it is set, and otherwise the cores that this process may use."""
-    wanted = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-    if wanted.isdecimal() and int(wanted) > 0:
-        return int(wanted)
-    return available_cores()
+@contextmanager
+def _working_space(side: int, samples: int) -> Iterator[tuple[Canvas, frame.Strip]]:
+    """One that is not in use. They are kept, since fresh memory costs more than drawing a view in it."""
+    spare = _spare_space(side, samples)
+    try:
+        space = spare.pop()
+    except IndexError:
+        canvas = new_canvas(side, side, samples)
+        space = canvas, frame.new_strip(canvas)
+    yield space
+    spare.append(space)
 
 
 def _padded_shape(count: int, size: int) -> tuple[int, int, int]:
@@ -75,13 +84,10 @@ class FastRenderer:
         depths: np.ndarray | None,
     ) -> None:
         matrices, rays = self._cameras(poses, size)
-        n_threads = max(1, min(thread_count(), len(poses) // _MIN_VIEWS_PER_THREAD))
 
         # One thread draws the whole of a view, so the thread count cannot change a pixel.
-        def draw_share(first: int) -> None:
-            canvas = new_canvas(labels.shape[2], labels.shape[1], 1 if rgb is None else SAMPLES)
-            strip = None if rgb is None else frame.new_strip(canvas)
-            for view in range(first, len(poses), n_threads):
+        def draw(view: int) -> None:
+            with _working_space(labels.shape[1], 1 if rgb is None else SAMPLES) as (canvas, strip):
                 rasterise(self._triangles, matrices[view], canvas)
                 frame.draw_labels(self._triangles, canvas, rays[view], labels[view])
                 if rgb is not None:
@@ -89,11 +95,7 @@ class FastRenderer:
                 if depths is not None:
                     frame.draw_depth(canvas, rays[view], depths[view])
 
-        if n_threads == 1:
-            draw_share(0)
-        else:
-            with ThreadPoolExecutor(n_threads) as pool:
-                list(pool.map(draw_share, range(n_threads)))
+        in_threads(draw, len(poses))
 
     def _cameras(self, poses: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
         """Each pose's matrix, and its `rays` as `frame` describes them."""
