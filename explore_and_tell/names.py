@@ -50,6 +50,8 @@ def checked_names(names: Iterable[str], source: str) -> tuple[str, ...]:
             raise InputError(
                 f"{source}: {name!r:.40} is no name: it needs a letter, and at most {MAX_NAME_LENGTH} characters"
             )
+        if any(unicodedata.category(letter) == "Cc" for letter in name):
+            raise InputError(f"{source}: {name!r:.40} holds a control character")
         unique.setdefault(name.casefold(), name)
     if not 0 < len(unique) <= MAX_NAMES:
         raise InputError(f"{source}: must give 1 to {MAX_NAMES:,} names, not {len(unique):,}")

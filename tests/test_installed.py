@@ -137,6 +137,6 @@ def test_after_an_export_the_readme_and_the_metric_cards_run(user, repo_root, ex
     examples = [example for page in pages for example in examples_of(page)]
     assert len(examples) >= len(pages) == 4
     assert "'bleu4'" in user.run("python", "-c", "\n".join(examples))
-    alone = "import datasets; d = datasets.load_dataset('etcap'); print(len(d['train']), d['test'][0]['images'][0].size)"
+    alone = "import datasets;d=datasets.load_dataset('etcap'); print(len(d['train']), d['test'][0]['images'][0].size)"
     assert user.run("python", "-c", alone).strip() == "60498 (256, 256)"
     assert {name: (user.folder / name).read_text() for name in USERS_OWN} == USERS_OWN

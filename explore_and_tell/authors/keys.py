@@ -21,7 +21,7 @@ CAPTIONER_COPIES = {
 Cut = Callable[[Tensor, int], Tensor]  # from theirs, and the length of ours
 
 
-class Source(NamedTuple):
+class WeightSource(NamedTuple):
     """Their tensors, to be joined along the first axis and then cut."""
 
     keys: tuple[str, ...]
@@ -125,13 +125,13 @@ CAPTIONER_RULES = [
 ]
 
 
-def source_of(key: str, rules: Sequence[Rule]) -> Source:
+def source_of(key: str, rules: Sequence[Rule]) -> WeightSource:
     for rule in rules:
         if match := re.match(rule.ours.replace(".", r"\."), key):
             theirs = match.expand(rule.theirs) + key[match.end() :]
             if choice := re.search(r"\{(.*)\}", theirs):
-                return Source(
+                return WeightSource(
                     tuple(theirs.replace(choice[0], name) for name in choice[1].split(",")), rule.cut
                 )
-            return Source((theirs,), rule.cut)
+            return WeightSource((theirs,), rule.cut)
     raise LookupError(f"no rule says where {key} comes from")

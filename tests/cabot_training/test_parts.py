@@ -4,7 +4,7 @@ import torch
 from hypothesis import given, strategies as st
 
 from cabot_training import StageSettings
-from cabot_training.batches import step_indices
+from cabot_training.batches import SampleOrder
 from cabot_training.data.labels import object_attributes
 from cabot_training.data.shards import Shards, make_shards
 from cabot_training.data.view_bank import augment
@@ -15,7 +15,7 @@ from cabot_training.stages.box_scores import average_precisions, match_boxes
 
 @given(st.integers(0, 99), st.integers(1, 9), st.integers(1, 20))
 def test_every_epoch_holds_each_sample_once(seed, batch_size, count):
-    drawn = [index for step in range(count) for index in step_indices(seed, step, batch_size, count)]
+    drawn = [index for step in range(count) for index in SampleOrder(seed, batch_size, count)[step]]
     assert np.sort(np.reshape(drawn, (batch_size, count))).tolist() == [list(range(count))] * batch_size
 
 

@@ -53,3 +53,9 @@ def test_a_mistyped_file_is_not_taken_for_a_name(cabot_error):
 @pytest.mark.parametrize("command", [["explore"], ["caption", "a.png"], ["evaluate", "--split", "test"]])
 def test_the_embedded_model_does_not_ignore_names(cabot_error, command):
     assert "--names needs --model open" in cabot_error(*command, "--names", "teapot")
+
+
+@pytest.mark.parametrize("name", ["kit\x00", "\x1b[32mkit"])
+def test_a_control_character_is_refused(name):
+    with pytest.raises(InputError, match="control character"):
+        read_names(f"teapot,{name}")

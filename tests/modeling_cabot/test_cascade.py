@@ -100,8 +100,8 @@ def test_a_causal_layer_equals_torchs_own(pre_norm):
     assert_close(ours(states, causal_mask(5, 0, states.device))[0][0], ours.norm(expected))
 
 
-def test_a_decoder_layer_is_equations_7_to_10(make_model):
-    decoder = make_model("paper").captioner.decoder
+def test_a_decoder_layer_without_the_authors_norms_is_equations_7_to_10(make_model):
+    decoder = make_model("paper", captioner={"authors_layers": False}).captioner.decoder
     layer, words, mask = decoder.layers[0], torch.randn(1, 4, 12), causal_mask(4, 0, torch.device("cpu"))
     tokens = {"region": torch.randn(1, 6, 8), "trajectory": torch.randn(1, 3, 8)}
     states = total = layer.self_attention(words, mask, None, False)[0]
@@ -129,7 +129,7 @@ def test_the_paper_preset_has_the_papers_sizes():
         assert sum(weight.numel() for weight in encoder.region_encoder.parameters()) == 2 * 1_315_072
     assert navigator.fusion.weight.shape == (256, 256 + 128)
     assert (len(navigator.history_encoder.attentions), len(navigator.decoder.attentions)) == (1, 2)
-    assert captioner.decoder.words.weight.shape == (30_522, 768)
+    assert captioner.decoder.words.weight.shape == (30_524, 768)  # BERT's, with [DEC] and [ENC]
     assert [layer.feed_forward.mlp[0].out_features for layer in captioner.decoder.layers] == [3072] * 2
 
 

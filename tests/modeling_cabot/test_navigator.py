@@ -72,8 +72,9 @@ def test_a_step_can_be_told_what_was_really_done(model, views, actions):
     assert_close(second, model.navigator(**views, actions=actions).actions[:, 1], atol=1e-2, rtol=1e-4)
 
 
-def test_the_loss_of_a_worked_example(make_model, processor, flights):
-    navigator = make_model("paper").navigator.requires_grad_(False)
+@pytest.mark.parametrize(("authors_layers", "layers"), [(True, 1), (False, 2)])
+def test_the_loss_of_a_worked_example(make_model, processor, flights, authors_layers, layers):
+    navigator = make_model("paper", {"authors_layers": authors_layers}).navigator.requires_grad_(False)
     navigator.direction_head.weight.zero_()
     navigator.direction_head.bias.copy_(torch.tensor([0.5, 0.25, 0.25] * 5).log())
     for weight in navigator.magnitude_head.parameters():
@@ -82,7 +83,7 @@ def test_the_loss_of_a_worked_example(make_model, processor, flights):
     move = 9 * math.log(2) + 2 * (0 + 0.25 + 0.5 + 0.25 + 0.25)
     stop = 5 * math.log(2) + 2 * 2.5
     loss = navigator(**processor(images=flights[1]), labels=labels).loss
-    assert float(loss) == pytest.approx(2 * (move + stop) / 2)  # two decoder layers, two steps
+    assert float(loss) == pytest.approx(layers * (move + stop) / 2)  # two steps
 
 
 def test_attention_weights_are_causal(model, views, actions):

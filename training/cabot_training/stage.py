@@ -54,7 +54,7 @@ class Stage(ABC):
         return indices
 
     @abstractmethod
-    def predict(self, indices: Any, /) -> list[Any]:
+    def predict(self, indices: Any) -> list[Any]:
         """One result for each validation sample of what `load_validation` gave: by default, their indices."""
 
     @abstractmethod

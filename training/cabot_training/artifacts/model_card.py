@@ -54,7 +54,8 @@ _OPEN = """
 ## Public models
 
 This folder holds our own weights alone. It names objects with `{image_text_model}` and
-`{feature_model}`, which are downloaded from the Hub on first use, under their own licences.
+`{feature_model}`, and finds those of photographs with `{open_detector}` and `{trained_detector}`. These are
+downloaded from the Hub on first use, under their own licences.
 `model.add_names(["teapot", "hammer"])` gives it further words, with no training.
 """
 _MESHES = """

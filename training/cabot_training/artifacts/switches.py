@@ -13,9 +13,8 @@ _SWITCHES = {
 }
 
 
-def half_config(recipe: Recipe, stage: str, **changes: Any) -> Any:
-    """The recipe's config of the stage's half. Switches that the recipe does not state are its weights' own."""
-    half = "navigator" if stage in ("navigator", "on_policy") else "captioner"
+def half_config(recipe: Recipe, stage: str, half: str, **changes: Any) -> Any:
+    """The recipe's config of a half. Switches that the recipe does not state are those of the stage's weights."""
     folders = [Path(recipe.output, stage, "latest"), recipe.settings_of(stage).pretrained]
     if stage == "on_policy":
         folders.append(recipe.trained("navigator"))

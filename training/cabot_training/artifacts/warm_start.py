@@ -121,4 +121,4 @@ def _blank_model(recipe: Recipe, stage: str) -> PreTrainedModel:
         ),
         CabotNamer: CabotNamerConfig(**recipe.model.get("namer", {})),
     }
-    return kind(configs.get(kind, half_config(recipe, stage)))
+    return kind(configs.get(kind, half_config(recipe, stage, _PARTS[stage].path.partition(".")[0])))

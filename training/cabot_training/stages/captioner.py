@@ -112,7 +112,7 @@ class CaptionerStage(Stage):
         recipe, settings = self.recipe, self.settings
         start = starting_point(recipe, self.name)
         paragraphs = [text for truth in self.truths.values() for text in truth.captions]
-        switches = half_config(recipe, self.name)
+        switches = half_config(recipe, self.name, "captioner")
         if settings.tokenizer:
             tokenizer = AutoTokenizer.from_pretrained(settings.tokenizer)
             if switches.authors_layers:
@@ -128,7 +128,7 @@ class CaptionerStage(Stage):
             "bos_token_id": tokenizer.cls_token_id,
             "eos_token_id": tokenizer.sep_token_id,
         }
-        config = half_config(recipe, self.name, **changes)
+        config = half_config(recipe, self.name, "captioner", **changes)
         if (longest := max(map(len, tokenizer(paragraphs)["input_ids"]))) > config.max_tokens:
             warnings.warn(
                 f"paragraphs of up to {longest} tokens are cut to model.captioner.max_tokens={config.max_tokens}",

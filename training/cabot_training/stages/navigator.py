@@ -42,7 +42,7 @@ class NavigatorStage(Stage):
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
-        self.model = CabotNavigator(half_config(recipe, self.name))
+        self.model = CabotNavigator(half_config(recipe, self.name, "navigator"))
         self.processor = CabotProcessor(BertTokenizer())
         start = starting_point(recipe, self.name)
         warm_start(self.name, self.model, None, start)
