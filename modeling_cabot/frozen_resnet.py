@@ -12,11 +12,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import ResNetModel
 
+_CPU_PICTURES = 4  # at a time: larger feature maps miss the cache, and are mapped afresh each time
+
 
 def frozen_norm_features(
     resnet: ResNetModel, pictures: Tensor, checkpoint: Callable[..., Tensor] | None = None
 ) -> Tensor:
     """Its `last_hidden_state`. With `checkpoint`, blocks are run again for the backward pass instead of kept."""
+    if pictures.is_cpu and len(pictures) > _CPU_PICTURES:
+        return torch.cat(
+            [frozen_norm_features(resnet, part, checkpoint) for part in pictures.split(_CPU_PICTURES)]
+        )
     features = resnet.embedder.pooler(_convolve(resnet.embedder.embedder, pictures))
     stages: Any = resnet.encoder.stages
     for block in (block for stage in stages for block in stage.layers):

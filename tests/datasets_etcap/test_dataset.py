@@ -49,7 +49,7 @@ def test_stored_scenes_read_back_as_they_were_made(bare):
 
 @pytest.mark.parametrize("read", [read_trajectories, read_detections])
 def test_pictures_rendered_on_demand_are_the_stored_ones(framed, bare, read):
-    assert [file["config"] for file in read_manifest(bare).files] == ["scenes"]
+    assert read_manifest(bare).on_demand and read_manifest(bare).size() < read_manifest(framed).size() / 10
     stored, rendered = read(framed, "test"), read(bare, "test")
     assert len(stored) == len(rendered) >= 6
     for index in (0, 2, -1):
@@ -83,7 +83,7 @@ def test_the_builder_streams_and_caches_the_same_rows_and_keeps_seeds_apart(bare
         builder.download_and_prepare()
         return builder
 
-    stored = list(load_dataset(str(bare), split="test", cache_dir=str(tmp_path)))
+    stored = list(load_dataset(str(bare), "scenes", split="test", cache_dir=str(tmp_path)))
     builder = built(3)
     assert list(builder.as_streaming_dataset("test")) == list(builder.as_dataset("test")) == stored
     assert built(4).as_dataset("test")[0]["scene"] != stored[0]["scene"]

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 from datasets import load_dataset
-from datasets.exceptions import NonMatchingSplitsSizesError
 from filelock import FileLock
 
 from datasets_etcap import digests
@@ -128,7 +127,7 @@ def test_a_copy_that_lacks_a_shard_does_not_load_and_is_mended(folder, whole):
     (folder / "data/scenes/train-00001.parquet").unlink()
     with pytest.raises(InputError, match=r"train-00001\.parquet: is missing"):
         read(folder)
-    with pytest.raises(NonMatchingSplitsSizesError):
+    with pytest.raises(FileNotFoundError, match="train-00001"):
         loaded(folder)
     write(folder, Sentences())
     assert contents(folder) == whole

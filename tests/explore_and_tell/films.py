@@ -9,6 +9,7 @@ def write_video(path, frames, codec="libx264", rotation=0, options=None, quality
     with av.open(str(path), "w", options=options or {}) as container:
         settings = {"preset": "veryfast", "x265-params": "log-level=none"} | (quality or {})
         stream = container.add_stream(codec, rate=30, options=settings)
+        stream.codec_context.thread_count = 1  # or the pixels would depend on the machine
         stream.set_display_rotation(rotation)
         for number, frame in enumerate(frames):
             if number == 0:

@@ -3,18 +3,18 @@
 import json
 import sys
 import wave
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pillow_heif
 import pytest
+import torch
 from PIL import Image, ImageFilter
 
 from datasets_etcap import InputError
 from datasets_etcap.annotation import scene_facts, vocabulary
 from datasets_etcap.assets import AssetLibrary
-from datasets_etcap.simulator import Occupancy, open_renderer, random_scene, random_start, visible_boxes
+from datasets_etcap.simulator import Occupancy, open_renderer, random_start, scene_from_json, visible_boxes
 from etcap_metrics import grounding_scores
 from explore_and_tell import (
     CabotNavigatorAgent,
@@ -26,6 +26,7 @@ from explore_and_tell import (
 )
 from explore_and_tell.footage import reading, videos
 from modeling_cabot import describe_pictures
+from modeling_cabot.boxes import box_overlap
 
 from .films import smooth_path, write_video
 
@@ -164,23 +165,33 @@ def test_the_embedded_model_says_when_pictures_are_not_of_its_world(cabot_json, 
     assert "needs --model open" in cabot_error("caption", tmp_path / "other.jpg", "--kind", "photographs")
 
 
+def named_again(objects, true_boxes):
+    """How many mentions have their boxes on an object that another has, whatever each calls it."""
+    owners = []
+    for item in objects:
+        own, true = torch.tensor(list(item.boxes.values())), torch.tensor(true_boxes[list(item.boxes)])
+        overlaps = box_overlap(own[:, None], true).mean(0)
+        owners += [int(overlaps.argmax())] * bool(overlaps.max() > 0.3)
+    return len(owners) - len(set(owners))
+
+
 @pytest.mark.skipif(not MESHES.exists(), reason="needs Debian's sweethome3d-furniture")
-def test_a_video_of_a_flight_is_described_as_well_as_its_pictures(tmp_path):
+def test_a_video_of_a_flight_is_described_as_well_as_its_pictures(repo_root, tmp_path):
+    """The scenes are those of seeds 0 to 15. They are stored, since physics differs between machines."""
     library, (model, processor) = AssetLibrary([MESHES]), load_cabot()
     paragraphs, facts, repeats, mentions = {"pictures": [], "video": []}, [], 0, 0
-    for seed in range(16):
-        scene = random_scene(seed, library)
+    for seed, line in enumerate((repo_root / "tests/fixtures/filmed_scenes.jsonl").read_text().splitlines()):
+        scene = scene_from_json(line, library)
         task = Task(scene, random_start(np.random.default_rng(seed), Occupancy(scene)))
         (flight,) = run_episodes([task], CabotNavigatorAgent(model, processor))
-        video = write_video(
-            tmp_path / "flight.mp4", open_renderer(scene).render(smooth_path(flight.poses, 300)).rgb
-        )
+        poses, renderer = smooth_path(flight.poses, 300), open_renderer(scene)
+        views = read_footage(write_video(tmp_path / "flight.mp4", renderer.render(poses).rgb)).views
         paragraphs["pictures"].append(describe_pictures(model, processor, flight.pictures).paragraph)
-        account = describe_pictures(model, processor, [view.picture for view in read_footage(video).views])
+        account = describe_pictures(model, processor, [view.picture for view in views])
         paragraphs["video"].append(account.paragraph)
         facts.append(scene_facts(scene))
-        held, said = (Counter(item.category for item in items) for items in (scene.objects, account.objects))
-        repeats += sum(max(count - held[name], 0) for name, count in said.items() if held[name])
+        labels = renderer.segment([poses[round(30 * view.seconds)] for view in views])
+        repeats += named_again(account.objects, visible_boxes(labels, len(scene.objects)) / 256)
         mentions += len(account.objects)
     scores = {
         kind: grounding_scores(texts, facts, vocabulary()).scores["object_f1"]

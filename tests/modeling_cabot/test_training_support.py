@@ -64,7 +64,7 @@ def test_folded_batch_norm_gives_the_resnets_own_features(make_model):
     for layer in resnet.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.running_mean.normal_(), layer.running_var.uniform_(0.5, 2), layer.bias.data.normal_()
-    pictures = torch.randn(2, 3, 32, 32)
+    pictures = torch.randn(6, 3, 32, 32)
     expected = resnet(pictures).last_hidden_state
     torch.testing.assert_close(frozen_norm_features(resnet, pictures), expected, atol=1e-3, rtol=1e-4)
 
