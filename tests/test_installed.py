@@ -103,9 +103,10 @@ print(json.dumps([refusal, metrics.OWNER, training.OWNER, explore_and_tell.__fil
     assert not {"metrics", "training", "tests", "etcap"} & set(installed)
 
 
-def test_explore_names_the_base_and_writes_a_gif(user):
+def test_explore_names_most_objects_with_their_colours_and_writes_a_gif(user):
     result = json.loads(user.run("cabot", "explore", "--json"))
-    assert result["objects"][0]["category"] in result["paragraph"]
+    named = [item["description"] in result["paragraph"] for item in result["objects"]]
+    assert sum(named) > len(named) / 2
     assert (user.folder / result["files"]["gif"]).read_bytes().startswith(b"GIF89a")
 
 
