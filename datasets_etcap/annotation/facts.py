@@ -40,7 +40,7 @@ def _describe(item: SceneObject) -> dict[str, Any]:
     looks = item.asset.appearance
     return {
         "category": item.category,
-        "small": is_small(item.category) and not getattr(item.asset, "is_own_furniture", False),
+        "small": is_small(item.category) and not item.asset.is_own_furniture,
         "colour": looks.colour,
         "material": looks.material,
         "shape": looks.shape,

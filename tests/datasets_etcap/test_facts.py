@@ -20,6 +20,7 @@ def boxes(category, *corners, at=(0, 0, 0), colour="red"):
     geometry = Geometry(vertices, np.ones_like(vertices), vertices[:, :2], faces, *surfaces, closed=True)
     asset = SimpleNamespace(
         category=category,
+        is_own_furniture=False,
         appearance=Appearance(colour),
         geometry=lambda: geometry,
         bounds=lambda: mesh.bounds,
