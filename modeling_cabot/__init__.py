@@ -12,11 +12,13 @@ from .configuration_cabot import (
     CabotNavigatorConfig,
     CabotPerceptionConfig,
 )
+from .configuration_rooms import CabotRoomsConfig
 from .describing import describe_pictures
 from .modeling_cabot import CabotModel, CabotOutput
 from .modeling_captioner import CabotCaptioner, CaptionerOutput, DetectedObject
 from .modeling_navigator import CabotNavigator, NavigatorOutput, NavigatorState
 from .modeling_perception import CabotPerception
+from .modeling_rooms import CabotRooms
 from .pipeline_cabot import EmbodiedCaptioningPipeline
 from .processing_cabot import CabotProcessor
 
@@ -33,6 +35,8 @@ __all__ = [
     "CabotPerception",
     "CabotPerceptionConfig",
     "CabotProcessor",
+    "CabotRooms",
+    "CabotRoomsConfig",
     "CaptionerOutput",
     "DescribedObject",
     "DetectedObject",
@@ -43,7 +47,7 @@ __all__ = [
 ]
 
 # `register_for_auto_class` makes `save_pretrained` copy this code beside the weights, for `trust_remote_code`.
-for _model in (CabotModel, CabotNavigator, CabotCaptioner, CabotPerception):
+for _model in (CabotModel, CabotNavigator, CabotCaptioner, CabotPerception, CabotRooms):
     _config = _model.config_class
     AutoConfig.register(_config.model_type, _config)
     AutoModel.register(_config, _model)

@@ -49,8 +49,13 @@ class CropEncoder(nn.Module):
 
     def forward(self, crops: Tensor, boxes: Tensor) -> Tensor:
         """(M, labels + identity_size): the logits, then a unit vector that is alike for views of one object."""
+        return self.read(self.summarise(crops, boxes))
+
+    def summarise(self, crops: Tensor, boxes: Tensor) -> Tensor:
         dtype = self.label_head.weight.dtype
         pooled = self.convolutions(crops.to(dtype)).mean((2, 3))
-        summary = self.summary(torch.cat([pooled, box_features(boxes).to(pooled.dtype)], -1))
+        return self.summary(torch.cat([pooled, box_features(boxes).to(pooled.dtype)], -1))
+
+    def read(self, summary: Tensor) -> Tensor:
         identities = functional.normalize(self.identity_head(summary).float(), dim=-1)
         return torch.cat([self.label_head(summary).float(), identities], -1)

@@ -13,8 +13,15 @@ from numpy.typing import ArrayLike
 IMAGE_SIZE = 256
 FOCAL_LENGTH = 50.0  # millimetres
 SENSOR_WIDTH = 36.0
-FIELD_OF_VIEW = math.degrees(2 * math.atan(SENSOR_WIDTH / 2 / FOCAL_LENGTH))
+ROOM_FOCAL_LENGTH = 21.836  # 79°, as in Habitat's object navigation
 NEAR_PLANE = 0.01  # metres; objects are cut away where they come nearer
+
+
+def field_of_view(focal_length: float) -> float:
+    return math.degrees(2 * math.atan(SENSOR_WIDTH / 2 / focal_length))
+
+
+FIELD_OF_VIEW = field_of_view(FOCAL_LENGTH)
 
 
 def camera_axes(pose: Sequence[float]) -> np.ndarray:
@@ -37,14 +44,18 @@ def pinhole_matrix(pose: Sequence[float], focal: float, centre: Sequence[float])
     return np.column_stack([linear, -linear @ pose[:3]])
 
 
-def camera_matrix(pose: Sequence[float], size: int = IMAGE_SIZE) -> np.ndarray:
+def camera_matrix(
+    pose: Sequence[float], size: int = IMAGE_SIZE, focal_length: float = FOCAL_LENGTH
+) -> np.ndarray:
     """The `pinhole_matrix` of the agent's camera."""
-    return pinhole_matrix(pose, size * FOCAL_LENGTH / SENSOR_WIDTH, (size / 2, size / 2))
+    return pinhole_matrix(pose, size * focal_length / SENSOR_WIDTH, (size / 2, size / 2))
 
 
-def project(points: ArrayLike, pose: Sequence[float], size: int = IMAGE_SIZE) -> np.ndarray:
+def project(
+    points: ArrayLike, pose: Sequence[float], size: int = IMAGE_SIZE, focal_length: float = FOCAL_LENGTH
+) -> np.ndarray:
     """(..., 3): x and y in pixels, and depth. A point that is not in front has NaN for x and y."""
-    matrix = camera_matrix(pose, size)
+    matrix = camera_matrix(pose, size, focal_length)
     projected = np.asarray(points, dtype=float) @ matrix[:, :3].T + matrix[:, 3]
     depth = projected[..., 2:]
     projected[..., :2] /= np.where(depth > 0, depth, np.nan)

@@ -28,12 +28,16 @@ class ArrangementError(InputError):
     """These objects will not come to rest within the scene's bounds."""
 
 
-def random_scene(seed: int | Sequence[int], library: AssetLibrary | None = None, pool: Pool = "any") -> Scene:
-    """The scene of a seed, from the built-in objects unless another library is given."""
+def seeded(seed: int | Sequence[int]) -> np.random.Generator:
     try:
-        rng = np.random.default_rng(seed)
+        return np.random.default_rng(seed)
     except (TypeError, ValueError):
         raise InputError(f"a seed must be a whole number, 0 or more, not {seed!r}") from None
+
+
+def random_scene(seed: int | Sequence[int], library: AssetLibrary | None = None, pool: Pool = "any") -> Scene:
+    """The scene of a seed, from the built-in objects unless another library is given."""
+    rng = seeded(seed)
     library = AssetLibrary() if library is None else library
     for _ in range(_DRAWS_TRIED - 1):
         try:

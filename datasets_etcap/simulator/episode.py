@@ -10,6 +10,7 @@ from datasets_etcap.simulator.scene import Scene
 from datasets_etcap.simulator.world import MAX_VIEWS, Action, Pose
 
 FOUND_COVERAGE = 0.02
+SEEN_SHARE = 0.002  # of a picture, or 11 x 11 pixels of 256 x 256: an object that covers less cannot be named
 
 
 def finds_objects(last_areas: Iterable[int], size: int) -> bool:

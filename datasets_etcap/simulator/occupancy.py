@@ -10,6 +10,9 @@ from datasets_etcap.simulator.world import CELL_SIZE, Bounds, cell_position
 
 # Sizes such as 0.8 m put faces exactly on cells, and float32 bounds must not decide those by chance.
 _TOLERANCE = 1e-6
+_ROOM_CLEARANCE = (
+    0.1  # metres; with it, even a shallow bookshelf is too deep to slip through between two cells
+)
 
 
 @lru_cache(maxsize=4)
@@ -17,17 +20,31 @@ def _positions(bounds: Bounds) -> np.ndarray:
     return np.moveaxis(np.indices(bounds.shape), 0, -1) * CELL_SIZE + cell_position(bounds.low)
 
 
+def _largest_region(free: np.ndarray) -> np.ndarray:
+    """Without the pockets that furniture shuts off, in which a flight would be stuck."""
+    from scipy.ndimage import label
+
+    regions, _ = label(free)
+    return regions == np.bincount(regions[free]).argmax()
+
+
 class Occupancy:
-    """A cell is occupied if its position lies in an object's oriented bounding box, or under the floor."""
+    """A cell is occupied if its position lies in an object's oriented bounding box, under the floor, or in a wall."""
 
     def __init__(self, scene: Scene) -> None:
         self.bounds, self.centre, self.has_focus = scene.bounds, scene.centre, scene.focus is not None
         positions = _positions(scene.bounds)
         self.free: np.ndarray = positions[..., 2] > scene.floor_height  # indexed by cell - bounds.low
+        margin = _TOLERANCE
+        if scene.interior is not None:
+            self.free &= positions[..., 2] < scene.interior.headroom[::2, ::2, None]
+            margin = _ROOM_CLEARANCE
         for item in scene.objects:
             low, high = np.asarray(item.asset.bounds(), dtype=float)
             local = (positions - item.position) @ item.rotation
-            self.free &= ((local < low - _TOLERANCE) | (local > high + _TOLERANCE)).any(axis=-1)
+            self.free &= ((local < low - margin) | (local > high + margin)).any(axis=-1)
+        if scene.interior is not None and self.free.any():
+            self.free = _largest_region(self.free)
 
     def is_free(self, cell: Sequence[int]) -> bool:
         """False outside the grid as well."""

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,16 +10,23 @@ from typing import NamedTuple
 import numpy as np
 
 from datasets_etcap.assets.asset import Asset
+from datasets_etcap.assets.categories import CATEGORIES
 from datasets_etcap.errors import InputError
+from datasets_etcap.simulator.camera import FOCAL_LENGTH, ROOM_FOCAL_LENGTH
+from datasets_etcap.simulator.interior import Interior
 from datasets_etcap.simulator.world import ORIGIN, PAPER_BOUNDS, Bounds, Point, cell_position
 
 AMBIENT = 0.05
 FLOOR_ALBEDO = 0.55
 MAX_CELLS = 1_000_000
+CEILING_LAMP = "ceiling"
 
 
 class Light(NamedTuple):
-    """A light aimed at the origin. "sun" is directional; the others are Kubric's area lights."""
+    """A light aimed at the origin. "sun" is directional; the others are Kubric's area lights.
+
+    An interior has "ceiling" lamps instead, which shine straight down.
+    """
 
     name: str
     position: Point
@@ -50,6 +58,12 @@ class SceneObject:
     def category(self) -> str:
         return self.asset.category
 
+    @property
+    def is_furniture(self) -> bool:
+        return self.asset.is_own_furniture or (
+            self.category in CATEGORIES and CATEGORIES[self.category].is_base
+        )
+
     @cached_property
     def rotation(self) -> np.ndarray:
         """(3, 3): from the object's frame to the world's."""
@@ -68,7 +82,7 @@ class SceneObject:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """The base object comes first. In a segmentation, object `i` is `i + 1` and 0 is everything else."""
+    """The base, or a room's furniture, comes first. In a segmentation, object `i` is `i + 1` and 0 is everything else."""
 
     objects: tuple[SceneObject, ...]
     lights: tuple[Light, ...] = STUDIO_LIGHTS
@@ -76,6 +90,7 @@ class Scene:
     bounds: Bounds = PAPER_BOUNDS
     focus: Point | None = ORIGIN  # what starts and viewpoints face, if the scene has such a place
     shell: Shell = Shell()  # noqa: RUF009 - a tuple cannot change
+    interior: Interior | None = None  # a room's walls, floors and ceilings, in place of the shell
 
     def __post_init__(self) -> None:
         # Callers may give these as any sequences.
@@ -85,6 +100,21 @@ class Scene:
             raise InputError(
                 f"bounds must hold 1 to {MAX_CELLS:,} cells, from low to high, not {self.bounds}"
             )
+        if any((light.name == CEILING_LAMP) != (self.interior is not None) for light in self.lights):
+            raise InputError(f'an interior has "{CEILING_LAMP}" lights alone, and no other scene has any')
+        if self.interior is not None and (self.bounds, self.floor_height) != (self.interior.bounds, 0):
+            raise InputError(
+                f"this interior needs the bounds {self.interior.bounds}, and a floor_height of 0"
+            )
+
+    @classmethod
+    def indoors(cls, objects: Sequence[SceneObject], lights: Sequence[Light], interior: Interior) -> "Scene":
+        return cls(tuple(objects), tuple(lights), bounds=interior.bounds, focus=None, interior=interior)
+
+    @property
+    def focal_length(self) -> float:
+        """Of the camera that flies in it, in millimetres."""
+        return FOCAL_LENGTH if self.interior is None else ROOM_FOCAL_LENGTH
 
     @property
     def centre(self) -> Point:

@@ -8,13 +8,16 @@ from typing import Any
 from datasets_etcap.assets.library import AssetLibrary
 from datasets_etcap.errors import InputError, check_format_version
 from datasets_etcap.files import write_text
-from datasets_etcap.simulator.scene import STUDIO_LIGHTS, Light, Scene, SceneObject, Shell
+from datasets_etcap.simulator.interior_file import interior_from_record, interior_to_record
+from datasets_etcap.simulator.json_fields import read_entries, read_number, read_numbers, shown
+from datasets_etcap.simulator.scene import CEILING_LAMP, STUDIO_LIGHTS, Light, Scene, SceneObject, Shell
 from datasets_etcap.simulator.world import ORIGIN, PAPER_BOUNDS, Bounds
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_FILE_BYTES = 2_000_000
 MAX_SCENE_OBJECTS = 64
 MAX_LIGHTS = 8
+MAX_LAMPS = 32  # of an interior
 MAX_DISTANCE = 1000.0  # metres from the origin
 MAX_INTENSITY = 1e6
 _FARTHEST_CELL = 2500
@@ -25,14 +28,15 @@ def scene_to_json(scene: Scene) -> str:
         {"position": item.position, "quaternion": item.quaternion, "asset": item.asset.to_record()}
         for item in scene.objects
     ]
-    world = {}
+    world: dict[str, Any] = {}
     if (scene.bounds, scene.focus, scene.shell) != (PAPER_BOUNDS, ORIGIN, Shell()):
         world = {"bounds": scene.bounds._asdict(), "focus": scene.focus, "shell": scene.shell._asdict()}
+    # Version 2 adds a mesh's reading and the world, so a scene with neither stays open to every release.
+    version = 2 if world or any("reading" in item["asset"] for item in objects) else 1
+    if scene.interior is not None:
+        world["interior"], version = interior_to_record(scene.interior), 3
     document = {
-        # Version 2 adds a mesh's reading and the world, so a scene with neither stays open to every release.
-        "format_version": FORMAT_VERSION
-        if world or any("reading" in item["asset"] for item in objects)
-        else 1,
+        "format_version": version,
         **world,
         "floor_height": scene.floor_height,
         "lights": [light._asdict() for light in scene.lights],
@@ -54,12 +58,12 @@ def scene_from_json(text: str | bytes, library: AssetLibrary | None = None, name
     check_format_version(document.get("format_version"), FORMAT_VERSION, name)
 
     library = AssetLibrary() if library is None else library
-    objects = _entries(document, "objects", 1, MAX_SCENE_OBJECTS, name)
-    lights = _entries(document, "lights", 0, MAX_LIGHTS, name)
+    objects = read_entries(document, "objects", 1, MAX_SCENE_OBJECTS, name)
+    lights = read_entries(document, "lights", 0, MAX_LAMPS if "interior" in document else MAX_LIGHTS, name)
     fields = (
         tuple(_object(entry, library, f"{name}: objects[{index}]") for index, entry in enumerate(objects)),
         tuple(_light(entry, f"{name}: lights[{index}]") for index, entry in enumerate(lights)),
-        _number(document.get("floor_height"), -MAX_DISTANCE, MAX_DISTANCE, f"{name}: floor_height"),
+        read_number(document.get("floor_height"), -MAX_DISTANCE, MAX_DISTANCE, f"{name}: floor_height"),
     )
     try:
         return Scene(*fields, **_world(document))
@@ -81,37 +85,41 @@ def load_scene(path: str | Path, library: AssetLibrary | None = None) -> Scene:
 
 
 def _world(document: dict[str, Any]) -> dict[str, Any]:
-    """Those of a scene's `bounds`, `focus` and `shell` that the file gives."""
+    """Those of a scene's `bounds`, `focus`, `shell` and `interior` that the file gives."""
     world: dict[str, Any] = {key: document[key] for key in ("bounds", "focus", "shell") if key in document}
     if world and document["format_version"] < 2:
         raise InputError(f"{next(iter(world))} needs format_version 2")
     for key, kind in (("bounds", Bounds), ("shell", Shell)):
         if key in world and (not isinstance(world[key], dict) or set(world[key]) != set(kind._fields)):
             raise InputError(
-                f"{key} must be a JSON object of {' and '.join(kind._fields)}, not {_shown(world[key])}"
+                f"{key} must be a JSON object of {' and '.join(kind._fields)}, not {shown(world[key])}"
             )
     if "bounds" in world:
         ends = [
-            _numbers(world["bounds"][end], 3, -_FARTHEST_CELL, _FARTHEST_CELL, f"bounds.{end}")
+            read_numbers(world["bounds"][end], 3, -_FARTHEST_CELL, _FARTHEST_CELL, f"bounds.{end}")
             for end in Bounds._fields
         ]
         if any(index % 1 for end in ends for index in end):
-            raise InputError(f"bounds are cells, and so whole numbers, not {_shown(world['bounds'])}")
+            raise InputError(f"bounds are cells, and so whole numbers, not {shown(world['bounds'])}")
         world["bounds"] = Bounds(*((int(x), int(y), int(z)) for x, y, z in ends))
     if world.get("focus") is not None:
-        world["focus"] = _numbers(world["focus"], 3, -MAX_DISTANCE, MAX_DISTANCE, "focus")
+        world["focus"] = read_numbers(world["focus"], 3, -MAX_DISTANCE, MAX_DISTANCE, "focus")
     if "shell" in world:
-        world["shell"] = Shell(_number(world["shell"]["floor_albedo"], 0, 1, "shell.floor_albedo"))
+        world["shell"] = Shell(read_number(world["shell"]["floor_albedo"], 0, 1, "shell.floor_albedo"))
+    if "interior" in document:
+        if document["format_version"] < 3:
+            raise InputError("interior needs format_version 3")
+        world["interior"] = interior_from_record(document["interior"])
     return world
 
 
 def _object(entry: dict[str, Any], library: AssetLibrary, where: str) -> SceneObject:
-    position = _numbers(entry.get("position"), 3, -MAX_DISTANCE, MAX_DISTANCE, f"{where}.position")
-    quaternion = _numbers(entry.get("quaternion"), 4, -1.01, 1.01, f"{where}.quaternion")
+    position = read_numbers(entry.get("position"), 3, -MAX_DISTANCE, MAX_DISTANCE, f"{where}.position")
+    quaternion = read_numbers(entry.get("quaternion"), 4, -1.01, 1.01, f"{where}.quaternion")
     if abs(math.hypot(*quaternion) - 1) > 0.01:
         raise InputError(f"{where}.quaternion must have length 1, not {math.hypot(*quaternion):.3g}")
     if not isinstance(entry.get("asset"), dict):
-        raise InputError(f"{where}.asset must be a JSON object, not {_shown(entry.get('asset'))}")
+        raise InputError(f"{where}.asset must be a JSON object, not {shown(entry.get('asset'))}")
     try:
         asset = library.restore(entry["asset"])
     except InputError as error:
@@ -120,36 +128,11 @@ def _object(entry: dict[str, Any], library: AssetLibrary, where: str) -> SceneOb
 
 
 def _light(entry: dict[str, Any], where: str) -> Light:
-    names = [light.name for light in STUDIO_LIGHTS]  # a light's name sets its kind and size
+    names = [*(light.name for light in STUDIO_LIGHTS), CEILING_LAMP]  # a light's name sets its kind and size
     if entry.get("name") not in names:
-        raise InputError(f"{where}.name must be one of {', '.join(names)}, not {_shown(entry.get('name'))}")
-    position = _numbers(entry.get("position"), 3, -MAX_DISTANCE, MAX_DISTANCE, f"{where}.position")
+        raise InputError(f"{where}.name must be one of {', '.join(names)}, not {shown(entry.get('name'))}")
+    position = read_numbers(entry.get("position"), 3, -MAX_DISTANCE, MAX_DISTANCE, f"{where}.position")
     if math.hypot(*position) < 1e-3:
         raise InputError(f"{where}.position must not be the origin, at which every light aims")
-    intensity = _number(entry.get("intensity"), 0, MAX_INTENSITY, f"{where}.intensity")
-    return Light(entry["name"], position, intensity, _numbers(entry.get("rgb"), 3, 0, 1, f"{where}.rgb"))
-
-
-def _entries(document: dict[str, Any], key: str, fewest: int, most: int, name: str) -> list[dict[str, Any]]:
-    entries = document.get(key)
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise InputError(f"{name}: {key} must be a list of JSON objects, not {_shown(entries)}")
-    if not fewest <= len(entries) <= most:
-        raise InputError(f"{name}: must have {fewest} to {most} {key}, not {len(entries)}")
-    return entries
-
-
-def _numbers(values: object, count: int, low: float, high: float, where: str) -> tuple[Any, ...]:
-    if not isinstance(values, list) or len(values) != count:
-        raise InputError(f"{where} must be a list of {count} numbers, not {_shown(values)}")
-    return tuple(_number(value, low, high, f"{where}[{index}]") for index, value in enumerate(values))
-
-
-def _number(value: object, low: float, high: float, where: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
-        raise InputError(f"{where} must be a number from {low:g} to {high:g}, not {_shown(value)}")
-    return float(value)
-
-
-def _shown(value: object) -> str:
-    return "missing" if value is None else f"{value!r:.60}"
+    intensity = read_number(entry.get("intensity"), 0, MAX_INTENSITY, f"{where}.intensity")
+    return Light(entry["name"], position, intensity, read_numbers(entry.get("rgb"), 3, 0, 1, f"{where}.rgb"))

@@ -21,10 +21,25 @@ from cabot_training.recipe_yaml import (
 )
 from datasets_etcap.errors import InputError
 from explore_and_tell.resources import DEFAULT_DATA
-from modeling_cabot import CabotCaptionerConfig, CabotConfig, CabotNamerConfig, CabotNavigatorConfig
+from modeling_cabot import (
+    CabotCaptionerConfig,
+    CabotConfig,
+    CabotNamerConfig,
+    CabotNavigatorConfig,
+    CabotRoomsConfig,
+)
 
 StageName = Literal[
-    "detector", "finder", "crop_encoder", "captioner", "judge", "writer", "namer", "navigator", "on_policy"
+    "detector",
+    "finder",
+    "crop_encoder",
+    "captioner",
+    "judge",
+    "writer",
+    "namer",
+    "navigator",
+    "on_policy",
+    "rooms",
 ]
 Workers = int | Literal["auto"]
 STAGE_NAMES: tuple[StageName, ...] = get_args(StageName)
@@ -114,6 +129,7 @@ class Recipe:
     start: str | None = None  # the key `from`: the checkpoint that is fine-tuned
     finetuning: FineTuningSettings = FineTuningSettings()
     shuffle: Literal["scenes", "samples"] = "scenes"  # "samples" is uniform, and so builds a scene for each
+    rooms: StageSettings = StageSettings()
 
     def settings_of(self, stage: str) -> StageSettings:
         return getattr(self, stage) if stage in STAGE_NAMES else self.registered.get(stage, StageSettings())
@@ -280,6 +296,7 @@ def _check_model(recipe: Recipe) -> None:
         "captioner": CabotCaptionerConfig,
         "namer": CabotNamerConfig,
         "detector": DetrConfig,
+        "rooms": CabotRoomsConfig,
     }
     _check_keys(recipe.model, kinds, "model.")
     for name, values in recipe.model.items():

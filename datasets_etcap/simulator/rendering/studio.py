@@ -6,7 +6,7 @@ The floor is matte and endless, and above the horizon the camera sees the ambien
 
 EXPOSURE = 2.2  # shows a white surface that faces up as nearly white
 SUN = "sun"
-_LAMP_WIDTHS = {"key": 0.5, "fill": 0.5}
+_LAMP_WIDTHS = {"key": 0.5, "fill": 0.5, "ceiling": 0.4}
 
 
 def lamp_width(name: str) -> float:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from datasets_etcap.errors import InputError
-from modeling_cabot import CabotPerception, CabotPerceptionConfig
+from modeling_cabot import CabotPerception, CabotPerceptionConfig, CabotRooms
 from modeling_cabot.configuration_cabot import FEATURE, FEATURE_COLOUR
 from modeling_cabot.decoder import ParagraphDecoder
 from modeling_cabot.modeling_namer import CabotNamer
@@ -38,7 +38,7 @@ def label_axes(model: nn.Module, tokenizer: Any) -> dict[str, LabelAxis]:
     axes: dict[str, LabelAxis] = {}
     for prefix, module in model.named_modules():
         own = {}
-        if isinstance(module, CabotPerception):
+        if isinstance(module, CabotPerception | CabotRooms):
             rows = LabelAxis(0, _perception_labels(module.config))
             own = {f"crop_encoder.label_head.{kind}": rows for kind in ("weight", "bias")}
         elif isinstance(module, ObjectSceneEncoder):

@@ -44,13 +44,13 @@ class PracticeScenes:
 
     def scene(self, rng: np.random.Generator, count: int) -> Scene:
         """A base and `count` small objects."""
-        base = SceneObject(self._draw(rng, is_base=True), quaternion=(1.0, 0.0, 0.0, 0.0))
+        base = SceneObject(self.draw(rng, is_base=True), quaternion=(1.0, 0.0, 0.0, 0.0))
         shape = base.asset.geometry()
         mesh = trimesh.Trimesh(shape.vertices, shape.faces, process=False)
         surface = trimesh.sample.sample_surface(mesh, 4000, seed=int(rng.integers(2**31)))[0]
         objects = [base]
         for _ in range(count):
-            objects.append(_set_down(self._draw(rng, is_base=False), objects, surface, rng))
+            objects.append(_set_down(self.draw(rng, is_base=False), objects, surface, rng))
         return Scene(tuple(objects), varied_lights(rng)) if self.varied else Scene(tuple(objects))
 
     def label(self, category: str) -> str:
@@ -75,7 +75,7 @@ class PracticeScenes:
                 )
         return meshes
 
-    def _draw(self, rng: np.random.Generator, is_base: bool) -> Asset:
+    def draw(self, rng: np.random.Generator, is_base: bool, as_it_is: bool = False) -> Asset:
         label = self._draw_label(rng, is_base)
         meshes = self.meshes.get(label, [])
         real_share = min(_MOST_REAL, _REAL_SHARE_PER_MESH * len(meshes)) if self.varied else bool(meshes)
@@ -91,7 +91,9 @@ class PracticeScenes:
         else:
             instances = BuiltinSource().instances(label, "train")
             asset = BuiltinSource().asset(label, instances[int(rng.integers(len(instances)))])
-        return VariedAsset(asset, rng, rng.random() < _REPAINTED[is_real]) if self.varied else asset
+        if as_it_is or not self.varied:
+            return asset
+        return VariedAsset(asset, rng, rng.random() < _REPAINTED[is_real])
 
     def _draw_label(self, rng: np.random.Generator, is_base: bool) -> str:
         if not is_base and UNKNOWN in self.meshes and rng.random() < _UNKNOWN_SHARE:

@@ -10,6 +10,7 @@ from cabot_training.stages.judge import JudgeStage
 from cabot_training.stages.namer import NamerStage
 from cabot_training.stages.navigator import NavigatorStage, OnPolicyStage
 from cabot_training.stages.perception import CropEncoderStage, FinderStage
+from cabot_training.stages.rooms import RoomsStage
 from cabot_training.stages.writer import WriterStage
 
 STAGES: dict[str, Callable[[Recipe], Stage]] = {
@@ -22,4 +23,5 @@ STAGES: dict[str, Callable[[Recipe], Stage]] = {
     "namer": NamerStage,
     "navigator": NavigatorStage,
     "on_policy": OnPolicyStage,
+    "rooms": RoomsStage,
 }

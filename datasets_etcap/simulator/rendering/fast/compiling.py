@@ -7,13 +7,13 @@ from typing import Any
 
 import numba
 
-from datasets_etcap.simulator import camera
+from datasets_etcap.simulator import camera, finishes
 
 # Compiled code allocates nothing, so it can do without reference counts. Fast-math stays off: two triangles
 # leave no crack between them only if both round their shared edge alike.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
-_SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(camera.__file__)]
+_SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(camera.__file__), Path(finishes.__file__)]
 _SOURCES_HASH = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
 

@@ -78,7 +78,7 @@ def new_strip(canvas: Canvas) -> Strip:
 
 
 @inlined
-def _ray(rays: np.ndarray, x: Lanes, y: Lanes) -> Triple:
+def ray_through(rays: np.ndarray, x: Lanes, y: Lanes) -> Triple:
     return add_scaled(add_scaled(row(rays, CORNER), row(rays, DOWN), y), row(rays, ACROSS), x)
 
 
@@ -122,7 +122,7 @@ def draw_depth(canvas: Canvas, rays: np.ndarray, depth: np.ndarray) -> None:
 
 
 @inlined
-def _list_fragments(
+def list_fragments(
     canvas: Canvas, rays: np.ndarray, tile_row: int, tile_column: int, strip: Strip, count: int
 ) -> tuple[int, Lanes]:
     """Add a tile's fragments to the strip. Return their new count, and how many samples see no object."""
@@ -162,7 +162,7 @@ def _shade_fragments(
     for start in range(0, count, WIDTH):
         used = lane_numbers() < count - start
         x, y = where(used, load(strip.x, start), 0.0), where(used, load(strip.y, start), 0.0)
-        ray, depth = _ray(rays, x, y), 1.0 / where(used, load(strip.nearness, start), 1.0)
+        ray, depth = ray_through(rays, x, y), 1.0 / where(used, load(strip.nearness, start), 1.0)
         point = add_scaled(row(rays, ORIGIN), ray, depth)
         colour = shade(
             triangles, lighting, where(used, load(strip.faces, start), 0), point, ray, depth * pixel_angle
@@ -170,6 +170,11 @@ def _shade_fragments(
         # Weights and faces are spent, so their places take the weighted colours and where to add them.
         store(strip.weights, start, colour * load(strip.weights, start))
         store(strip.faces, start, (ints(y) & TILE - 1) * strip.totals.shape[1] + ints(x))
+    add_fragments(strip, count)
+
+
+@inlined
+def add_fragments(strip: Strip, count: int) -> None:
     totals = strip.totals.flat
     for index in range(count):
         totals[np.uintp(strip.faces[index])] += strip.weights[index]
@@ -189,7 +194,9 @@ def _draw_backdrop(ground: Ground, rays: np.ndarray, tile_row: int, strip: Strip
                 x = (lane_numbers() + column) * 2 + 0.5
                 nearness = _floor_nearness(rays, x, y)
                 floor_share = clamp(nearness * per_horizon_pixel + 0.5, 0.0, 1.0)
-                colour = backdrop_colour(ground, row(rays, ORIGIN), _ray(rays, x, y), nearness, floor_share)
+                colour = backdrop_colour(
+                    ground, row(rays, ORIGIN), ray_through(rays, x, y), nearness, floor_share
+                )
             store(strip.backdrop, line * width + column, colour)
 
 
@@ -202,9 +209,15 @@ def _finish_line(strip: Strip, line: int, target: np.ndarray) -> None:
         pairs += load(strip.backdrop, (line + 1) // 2 * stride + column // 2)
         backdrop = mean_of_four(permute(pairs, lane_numbers() >> 1) + permute(pairs, lane_numbers() + 1 >> 1))
         at = line * width + column
-        colour = mean_of_four(load(strip.totals, at) + backdrop * load(strip.uncovered, at))
-        green, blue = colour >> CHANNEL_BITS & 255, colour >> 2 * CHANNEL_BITS
-        store_three_bytes(target, 3 * column, colour & 255 | green << 8 | blue << 16)
+        store_line(
+            target, column, mean_of_four(load(strip.totals, at) + backdrop * load(strip.uncovered, at))
+        )
+
+
+@inlined
+def store_line(target: np.ndarray, column: int, colour: Lanes) -> None:
+    green, blue = colour >> CHANNEL_BITS & 255, colour >> 2 * CHANNEL_BITS
+    store_three_bytes(target, 3 * column, colour & 255 | green << 8 | blue << 16)
 
 
 @kernel
@@ -219,7 +232,7 @@ def draw_colours(
         count = 0
         for tile_column in range(canvas.touched.shape[1]):
             if canvas.touched[tile_row, tile_column]:
-                count, uncovered = _list_fragments(canvas, rays, tile_row, tile_column, strip, count)
+                count, uncovered = list_fragments(canvas, rays, tile_row, tile_column, strip, count)
                 store_square(strip.uncovered, tile_column * TILE, strip.totals.shape[1], uncovered)
         _shade_fragments(triangles, lighting, rays, strip, count)
         _draw_backdrop(lighting.ground, rays, tile_row, strip)

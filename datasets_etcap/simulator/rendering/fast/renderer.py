@@ -10,9 +10,12 @@ import numpy as np
 from datasets_etcap.simulator.camera import IMAGE_SIZE, camera_matrix
 from datasets_etcap.simulator.rendering.fast import frame
 from datasets_etcap.simulator.rendering.fast.ground import bake_ground
+from datasets_etcap.simulator.rendering.fast.indoors import RoomLighting, draw_room
+from datasets_etcap.simulator.rendering.fast.lamps import bake_lamps
 from datasets_etcap.simulator.rendering.fast.lanes import WIDTH
 from datasets_etcap.simulator.rendering.fast.lights import bake_lights
 from datasets_etcap.simulator.rendering.fast.materials import collect_materials
+from datasets_etcap.simulator.rendering.fast.panels import bake_panels
 from datasets_etcap.simulator.rendering.fast.raster import SAMPLES, Canvas, new_canvas, rasterise
 from datasets_etcap.simulator.rendering.fast.shading import Lighting
 from datasets_etcap.simulator.rendering.fast.triangles import collect_triangles
@@ -54,15 +57,12 @@ class FastRenderer:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self._triangles, self._surfaces = collect_triangles(scene)
-        self._lighting: Lighting | None = None
+        self._lighting: Lighting | RoomLighting | None = None
 
     def render(self, poses: Poses, size: int = IMAGE_SIZE, depth: bool = False) -> Views:
         cameras = check_cameras(poses, size)
         if self._lighting is None:  # threads that race here bake the same thing
-            lights = bake_lights(self.scene, self._triangles)
-            self._lighting = Lighting(
-                collect_materials(self._surfaces), lights, bake_ground(self.scene, lights)
-            )
+            self._lighting = self._bake()
         shape = _padded_shape(len(cameras), size)
         rgb, labels = np.empty((*shape, 3), np.uint8), np.zeros(shape, np.uint8)
         depths = np.empty(shape, np.float32) if depth else None
@@ -75,6 +75,14 @@ class FastRenderer:
         self._draw(cameras, size, labels, None, None)
         return _crop(labels, size)
 
+    def _bake(self) -> Lighting | RoomLighting:
+        scene, materials = self.scene, collect_materials(self._surfaces)
+        if scene.interior is None:
+            lights = bake_lights(scene, self._triangles)
+            return Lighting(materials, lights, bake_ground(scene, lights))
+        lamps = bake_lamps(scene, self._triangles)
+        return RoomLighting(materials, lamps, bake_panels(scene.interior.panels, materials, lamps))
+
     def _draw(
         self,
         poses: np.ndarray,
@@ -84,6 +92,7 @@ class FastRenderer:
         depths: np.ndarray | None,
     ) -> None:
         matrices, rays = self._cameras(poses, size)
+        draw_colours = frame.draw_colours if self.scene.interior is None else draw_room
 
         # One thread draws the whole of a view, so the thread count cannot change a pixel.
         def draw(view: int) -> None:
@@ -91,7 +100,7 @@ class FastRenderer:
                 rasterise(self._triangles, matrices[view], canvas)
                 frame.draw_labels(self._triangles, canvas, rays[view], labels[view])
                 if rgb is not None:
-                    frame.draw_colours(self._triangles, self._lighting, canvas, rays[view], strip, rgb[view])
+                    draw_colours(self._triangles, self._lighting, canvas, rays[view], strip, rgb[view])
                 if depths is not None:
                     frame.draw_depth(canvas, rays[view], depths[view])
 
@@ -99,11 +108,15 @@ class FastRenderer:
 
     def _cameras(self, poses: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
         """Each pose's matrix, and its `rays` as `frame` describes them."""
-        matrices = np.array([camera_matrix(pose, size) for pose in poses]).reshape(-1, 3, 4)
+        matrices = np.array([camera_matrix(pose, size, self.scene.focal_length) for pose in poses]).reshape(
+            -1, 3, 4
+        )
         inverses = np.linalg.inv(matrices[:, :, :3])
         rays = np.empty((len(poses), 5, 3), np.float32)
         rays[:, : frame.ORIGIN] = inverses.transpose(0, 2, 1)
         rays[:, frame.ORIGIN] = poses[:, :3]
         # A camera at or under the floor sees it as from just above.
         rays[:, frame.FLOOR] = -inverses[:, 2] / np.maximum(poses[:, 2:3] - self.scene.floor_height, 1e-4)
+        if self.scene.interior is not None:  # its floors are triangles
+            rays[:, frame.FLOOR] = 0.0
         return matrices.astype(np.float32), rays

@@ -73,6 +73,25 @@ def _ambient(ground: Ground, upward: Lanes) -> Triple:
 
 
 @inlined
+def highlight(normal: Triple, towards: Triple, view: Triple, roughness: Lanes) -> Lanes:
+    """GGX's, with Kelemen's visibility term."""
+    roughness = maximum(roughness, _MIN_ROUGHNESS)
+    alpha_squared = (roughness * roughness) * (roughness * roughness)
+    halfway = add(towards, view)
+    length_squared, along = dot(halfway, halfway) + 1e-3, dot(normal, halfway)
+    lobe = along * along * (alpha_squared - 1.0) + length_squared
+    return alpha_squared * length_squared / (lobe * lobe)
+
+
+@inlined
+def reflected(albedo: Triple, metallic: Lanes, diffuse: Triple, glossy: Triple) -> Triple:
+    plain = floats(_DIELECTRIC_REFLECTANCE)
+    matte = scale(albedo, (1.0 - _DIELECTRIC_REFLECTANCE) * (1.0 - metallic) + _METAL_DIFFUSE * metallic)
+    mirror = blend((plain, plain, plain), scale(albedo, 1.0 - _METAL_DIFFUSE), metallic)
+    return add(multiply(matte, diffuse), multiply(mirror, glossy))
+
+
+@inlined
 def _radiance(
     lighting: Lighting,
     point: Triple,
@@ -82,10 +101,9 @@ def _radiance(
     albedo: Triple,
     finish: Lanes,
 ) -> Triple:
-    """Lambert's diffuse light, and GGX highlights with Kelemen's visibility term."""
+    """Lambert's diffuse light, highlights and sheen."""
     lights = lighting.lights
     roughness, metallic = maximum(finish[0], _MIN_ROUGHNESS), finish[1]
-    alpha_squared = (roughness * roughness) * (roughness * roughness)
     diffuse = _ambient(lighting.ground, normal[2])
     facing = clamp(dot(normal, view), 0.0, 1.0)
     mirrored = _ambient(lighting.ground, clamp((2.0 * facing * normal[2] - view[2]) / roughness, -1.0, 1.0))
@@ -98,16 +116,11 @@ def _radiance(
         lit = lit_share(lights, index, point, flat)
         towards, arriving = incoming(lights, index, point)
         arriving *= maximum(dot(normal, towards), 0.0) * lit
-        halfway = add(towards, view)
-        length_squared, along = dot(halfway, halfway) + 1e-3, dot(normal, halfway)
-        lobe = along * along * (alpha_squared - 1.0) + length_squared
-        highlight = alpha_squared * length_squared / (lobe * lobe)
         diffuse = add_scaled(diffuse, row(lights.powers, index), arriving)
-        glossy = add_scaled(glossy, row(lights.powers, index), arriving * highlight)
-    plain = floats(_DIELECTRIC_REFLECTANCE)
-    matte = scale(albedo, (1.0 - _DIELECTRIC_REFLECTANCE) * (1.0 - metallic) + _METAL_DIFFUSE * metallic)
-    mirror = blend((plain, plain, plain), scale(albedo, 1.0 - _METAL_DIFFUSE), metallic)
-    return add(add(multiply(matte, diffuse), multiply(mirror, glossy)), sheen)
+        glossy = add_scaled(
+            glossy, row(lights.powers, index), arriving * highlight(normal, towards, view, roughness)
+        )
+    return add(reflected(albedo, metallic, diffuse, glossy), sheen)
 
 
 @inlined
@@ -115,6 +128,17 @@ def shade(
     triangles: Triangles, lighting: Lighting, face: Lanes, point: Triple, ray: Triple, pixel_width: Lanes
 ) -> Lanes:
     """Packed sRGB of points on faces, each seen along a ray by a pixel that is so many metres wide there."""
+    flat, normal, view, albedo, finish = surface_at(
+        triangles, lighting.materials, face, point, ray, pixel_width
+    )
+    return pack(to_srgb(_radiance(lighting, point, flat, normal, view, albedo, finish)))
+
+
+@inlined
+def surface_at(
+    triangles: Triangles, materials: Materials, face: Lanes, point: Triple, ray: Triple, pixel_width: Lanes
+) -> tuple[Triple, Triple, Triple, Triple, tuple[Lanes, Lanes]]:
+    """The face's normal and the smooth one, the way to the camera, the albedo, and roughness and metallic."""
     first, second, third, tag = gather(triangles.faces, face * 4, 0)
     a, normal_a, u_a, v_a = _vertex(triangles, first)
     b, normal_b, u_b, v_b = _vertex(triangles, second)
@@ -135,14 +159,14 @@ def shade(
     normal = unit(add_scaled(scale(flat, 1e-3), normal, where(dot(normal, flat) < 0.0, -1.0, 1.0)))
 
     surface = (tag >> SURFACE_SHIFT) * SURFACE_FIELDS
-    red, green, blue, roughness = gather(lighting.materials.surfaces, surface, 0)
-    metallic, first_level, last_level, n_texels = gather(lighting.materials.surfaces, surface, 4)
+    red, green, blue, roughness = gather(materials.surfaces, surface, 0)
+    metallic, first_level, last_level, n_texels = gather(materials.surfaces, surface, 4)
     albedo = to_linear((red, green, blue))
     if bitmask(n_texels > 0.0):
         u_b, v_b, u_c, v_c = u_b - u_a, v_b - v_a, u_c - u_a, v_c - v_a
         u, v = u_a + u_b * share_b + u_c * share_c, v_a + v_b * share_b + v_c * share_c
         footprint = pixel_width * pixel_width / maximum(absolute(facing), 0.1)
         texels_per_pixel = absolute(u_b * v_c - u_c * v_b) * n_texels * per_area * footprint
-        texel = texture_colour(lighting.materials, first_level, last_level, u, v, 1.5 * texels_per_pixel)
+        texel = texture_colour(materials, first_level, last_level, u, v, 1.5 * texels_per_pixel)
         albedo = multiply(albedo, to_linear(scale(texel, 1 / 255)))
-    return pack(to_srgb(_radiance(lighting, point, flat, normal, view, albedo, (roughness, metallic))))
+    return flat, normal, view, albedo, (roughness, metallic)

@@ -1,4 +1,4 @@
-"""A scene's objects as one table of triangles, in the world's frame."""
+"""A scene's objects, after any walls, as one table of triangles, in the world's frame."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,7 @@ import numpy as np
 from datasets_etcap.assets.asset import Surface
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.rendering.fast.lanes import WIDTH
+from datasets_etcap.simulator.rendering.shell import shell_geometry
 from datasets_etcap.simulator.scene import Scene
 
 # A face's tag holds its segmentation label, whether its back can be seen, and the index of its surface.
@@ -26,7 +27,13 @@ def collect_triangles(scene: Scene) -> tuple[Triangles, list[Surface]]:
     """Compiled code checks no index, so every one is checked here."""
     if len(scene.objects) > LABEL_MASK:
         raise InputError(f"scene: has {len(scene.objects)} objects, and a segmentation holds {LABEL_MASK}")
-    geometries = [item.asset.geometry() for item in scene.objects]
+    placed = [
+        (label, item.asset.id, item.asset.geometry(), item.rotation, item.position)
+        for label, item in enumerate(scene.objects, start=1)
+    ]
+    if scene.interior is not None:
+        placed.insert(0, (0, "interior", shell_geometry(scene.interior), np.eye(3), (0.0, 0.0, 0.0)))
+    geometries = [geometry for _, _, geometry, _, _ in placed]
     n_faces = sum(len(geometry.faces) for geometry in geometries)
     if n_faces > MAX_TRIANGLES:
         raise InputError(f"scene: has {n_faces:,} triangles, and the renderer takes {MAX_TRIANGLES:,}")
@@ -36,16 +43,16 @@ def collect_triangles(scene: Scene) -> tuple[Triangles, list[Surface]]:
     faces = np.zeros((n_faces // WIDTH * WIDTH + WIDTH, 4), np.int32)
     surfaces: list[Surface] = []
     first_vertex = first_face = 0
-    for label, (item, geometry) in enumerate(zip(scene.objects, geometries, strict=True), start=1):
+    for label, name, geometry, turn, position in placed:
         for indices, table in (
             (geometry.faces, geometry.vertices),
             (geometry.face_surfaces, geometry.surfaces),
         ):
             if indices.size and not 0 <= indices.min() <= indices.max() < len(table):
-                raise InputError(f"{item.asset.id}: a face names a vertex or a surface that does not exist")
+                raise InputError(f"{name}: a face names a vertex or a surface that does not exist")
         own_vertices = vertices[first_vertex : first_vertex + len(geometry.vertices)]
-        rotation = item.rotation.astype(np.float32)
-        own_vertices.T[0:3] = rotation @ geometry.vertices.T + np.array(item.position, np.float32)[:, None]
+        rotation = turn.astype(np.float32)
+        own_vertices.T[0:3] = rotation @ geometry.vertices.T + np.array(position, np.float32)[:, None]
         own_vertices.T[4:7] = rotation @ geometry.normals.T
         own_vertices[:, 3], own_vertices[:, 7] = geometry.uv.T
         own_faces = faces[first_face : first_face + len(geometry.faces)]

@@ -11,8 +11,9 @@ import numpy as np
 from tqdm import tqdm
 
 from datasets_etcap.errors import InputError
-from datasets_etcap.simulator.camera import FOCAL_LENGTH, IMAGE_SIZE, NEAR_PLANE, SENSOR_WIDTH
+from datasets_etcap.simulator.camera import IMAGE_SIZE, NEAR_PLANE, SENSOR_WIDTH
 from datasets_etcap.simulator.rendering.kubric.process import kubric_python, shared_worker
+from datasets_etcap.simulator.rendering.shell import shell_geometry
 from datasets_etcap.simulator.rendering.studio import EXPOSURE, SUN, lamp_width
 from datasets_etcap.simulator.rendering.views import Poses, Views, check_cameras
 from datasets_etcap.simulator.scene import AMBIENT, Scene
@@ -78,8 +79,10 @@ def _scene_arrays(scene: Scene) -> dict[str, Any]:
     """What the worker's `BlenderStudio` reads: each object's arrays, and the rest as JSON under "setting"."""
     arrays: dict[str, Any] = {}
     meshes = []
-    for index, item in enumerate(scene.objects):
-        geometry = item.asset.geometry()
+    placed = [(item.asset.geometry(), item.position, item.quaternion) for item in scene.objects]
+    if scene.interior is not None:
+        placed.append((shell_geometry(scene.interior), (0.0, 0.0, 0.0), (1.0, 0.0, 0.0, 0.0)))
+    for index, (geometry, position, quaternion) in enumerate(placed):
         for name in ("vertices", "normals", "uv", "faces", "face_surfaces"):
             arrays[f"{index}.{name}"] = getattr(geometry, name)
         surfaces = []
@@ -89,15 +92,16 @@ def _scene_arrays(scene: Scene) -> dict[str, Any]:
             )
             if surface.texture is not None:
                 arrays[f"{index}.texture.{number}"] = surface.texture
-        meshes.append({"position": item.position, "quaternion": item.quaternion, "surfaces": surfaces})
+        meshes.append({"position": position, "quaternion": quaternion, "surfaces": surfaces})
     setting = {
         "meshes": meshes,
+        "indoors": scene.interior is not None,  # then the last mesh is the shell
         "lights": [
             {**light._asdict(), "is_sun": light.name == SUN, "width": lamp_width(light.name)}
             for light in scene.lights
         ],
         "camera": {
-            "focal_length": FOCAL_LENGTH,
+            "focal_length": scene.focal_length,
             "sensor_width": SENSOR_WIDTH,
             "min_render_distance": NEAR_PLANE,
         },

@@ -28,14 +28,17 @@ class BlenderStudio:
 
         self.scene.ambient_illumination = self.scene.background = kb.Color(*[setting["ambient"]] * 3)
         self.scene.camera = kb.PerspectiveCamera(**setting["camera"], max_render_distance=2 * _FLOOR_REACH)
-        self.scene.add([_light(light) for light in setting["lights"]])
-        floor = kb.Cube(
-            scale=(_FLOOR_REACH, _FLOOR_REACH, 1), position=(0, 0, setting["floor"]["height"] - 1)
-        )
+        self.scene.add([_light(light, setting["indoors"]) for light in setting["lights"]])
+        if not setting["indoors"]:
+            self._add_floor(**setting["floor"])
+        meshes = [_mesh(index, entry, arrays) for index, entry in enumerate(setting["meshes"])]
+        self.scene.add(meshes)
+        self.objects = meshes[:-1] if setting["indoors"] else meshes
+
+    def _add_floor(self, height: float, albedo: float) -> None:
+        floor = kb.Cube(scale=(_FLOOR_REACH, _FLOOR_REACH, 1), position=(0, 0, height - 1))
         self.scene.add(floor)
-        floor.linked_objects[self.blender].active_material = matte_material(setting["floor"]["albedo"])
-        self.objects = [_mesh(index, entry, arrays) for index, entry in enumerate(setting["meshes"])]
-        self.scene.add(self.objects)
+        floor.linked_objects[self.blender].active_material = matte_material(albedo)
 
     def draw(self, pose: list[float], size: int, samples: int | None) -> dict[str, np.ndarray]:
         x, y, z, heading, elevation = pose
@@ -53,11 +56,12 @@ class BlenderStudio:
         return {"rgb": layers["rgb"], "segmentation": masks[..., 0], "depth": depth[..., 0]}
 
 
-def _light(entry: dict[str, Any]) -> kb.Light:
+def _light(entry: dict[str, Any], indoors: bool) -> kb.Light:
     common = {"position": entry["position"], "intensity": entry["intensity"], "color": entry["rgb"]}
     if entry["is_sun"]:
         return kb.DirectionalLight(look_at=(0, 0, 0), **common)
-    return kb.RectAreaLight(look_at=(0, 0, 0), width=entry["width"], height=entry["width"], **common)
+    aim = {} if indoors else {"look_at": (0, 0, 0)}  # at rest, a lamp shines straight down
+    return kb.RectAreaLight(width=entry["width"], height=entry["width"], **aim, **common)
 
 
 def _mesh(index: int, entry: dict[str, Any], arrays: dict[str, np.ndarray]) -> TriangleMesh:
