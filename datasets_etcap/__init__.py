@@ -7,6 +7,7 @@ from datasets_etcap.errors import InputError
 __all__ = ["InputError"]
 
 gymnasium.register("ETCap-v0", entry_point="datasets_etcap.simulator.environment:ETCapEnv")
+gymnasium.register("ETCapRooms-v0", entry_point="datasets_etcap.worlds.environment:ETCapRoomsEnv")
 # An id of its own, because `make_vec("ETCap-v0")` would switch to it unasked, and then refuse `wrappers`.
 gymnasium.register(
     "ETCapVector-v0", vector_entry_point="datasets_etcap.simulator.vector_environment:ETCapVectorEnv"

@@ -75,7 +75,7 @@ def _ask(navigator: AnyNavigator, active: dict[int, Flight]) -> Sequence[Sequenc
     else:
         actions = navigator.select_actions(
             [
-                Observation(slot, tuple(flight.episode.pictures), tuple(flight.episode.actions))
+                Observation.of(slot, flight.task, flight.episode, getattr(navigator, "sensors", ()))
                 for slot, flight in active.items()
             ]
         )

@@ -40,13 +40,13 @@ def annotate(scene: Scene, rng: np.random.Generator) -> Annotation:
             STARTS_PER_VIEWPOINT, rng
         )
     ]
-    captions = write_paragraphs(_things_in_sight(scene, sightings), facts["relations"], rng)
+    captions = write_paragraphs(things_in_sight(scene, sightings), facts["relations"], rng)
     # Every writer has all the candidates in view, so each paragraph belongs to each goal.
     trajectories = [trajectory._replace(goal_captions=captions) for trajectory in flights]
     return Annotation(candidates, good, surveyor.category_areas(good), trajectories, captions, facts)
 
 
-def _things_in_sight(scene: Scene, sightings: VisibleAreas) -> list[Thing]:
+def things_in_sight(scene: Scene, sightings: VisibleAreas) -> list[Thing]:
     seen_parts = {part for part, areas in sightings.parts.items() if areas.max() >= _FEWEST_PIXELS}
     things = []
     for index, (item, pixels) in enumerate(zip(scene.objects, sightings.objects.max(axis=0), strict=True)):

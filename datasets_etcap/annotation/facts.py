@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,10 +30,13 @@ _SHELVED = frozenset({"bookshelf", "cabinet"})
 
 
 def scene_facts(scene: Scene) -> dict[str, Any]:
-    """Plain JSON: `objects`, base first, and `relations` as [subject, predicate, object]. -1 is the floor."""
+    """Plain JSON: `objects`, furniture first, and `relations` as [subject, predicate, object]. -1 is the floor."""
+    relations = (
+        _relations(scene.objects, scene.floor_height) if scene.interior is None else _room_relations(scene)
+    )
     return {
         "objects": [_describe(item) for item in scene.objects],
-        "relations": [list(relation) for relation in sorted(_relations(scene))],
+        "relations": [list(relation) for relation in sorted(relations)],
     }
 
 
@@ -48,16 +52,64 @@ def _describe(item: SceneObject) -> dict[str, Any]:
     }
 
 
-def _relations(scene: Scene) -> set[Relation]:
+def furniture_groups(scene: Scene) -> list[list[int]]:
+    """Each piece of a room, followed by the small objects that are nearest to it on their side of any wall."""
+    assert scene.interior is not None
+    spaces = [scene.interior.space_at(item.corners.mean(axis=0)) for item in scene.objects]
+    groups = {index: [index] for index, item in enumerate(scene.objects) if item.is_furniture} or {0: [0]}
+    for index, item in enumerate(scene.objects):
+        if index not in groups:
+            middle = item.corners.mean(axis=0, keepdims=True)
+            _, _, piece = min(
+                (spaces[p] != spaces[index], _box_gap(middle, scene.objects[p].corners), p) for p in groups
+            )
+            groups[piece].append(index)
+    return list(groups.values())
+
+
+def _room_relations(scene: Scene) -> set[Relation]:
+    """Each group is a tabletop. Between groups there is only distance, and nothing is near through a wall."""
+    from datasets_etcap.annotation.surfaces import Body
+
+    assert scene.interior is not None
+    groups, relations = furniture_groups(scene), set[Relation]()
+    for group in groups:
+        own = _relations([scene.objects[index] for index in group], scene.floor_height)
+        relations |= {(group[a], predicate, FLOOR if b == FLOOR else group[b]) for a, predicate, b in own}
+    bodies = [Body(item, item.is_furniture) for item in scene.objects]
+    for first, second in itertools.combinations(groups, 2):
+        for a, b in itertools.product(first, second):
+            if (gap := _box_gap(scene.objects[a].corners, scene.objects[b].corners)) < FAR:
+                gap = bodies[a].gap(bodies[b])
+            together = scene.interior.space_at(bodies[a].centre) == scene.interior.space_at(bodies[b].centre)
+            for predicate in _by_distance(gap):
+                if together or predicate == "far_from":
+                    relations |= {(a, predicate, b), (b, predicate, a)}
+    return relations
+
+
+def _box_gap(first: np.ndarray, second: np.ndarray) -> float:
+    """Between the upright boxes around two sets of points."""
+    apart = np.maximum(first.min(axis=0) - second.max(axis=0), second.min(axis=0) - first.max(axis=0))
+    return float(np.linalg.norm(apart.clip(0)))
+
+
+def _by_distance(gap: float) -> list[str]:
+    holds = {"next_to": gap <= NEXT_TO, "near": gap <= NEAR, "far_from": gap >= FAR}
+    return [predicate for predicate in holds if holds[predicate]]
+
+
+def _relations(objects: Sequence[SceneObject], floor_height: float) -> set[Relation]:
+    """Of a base, which comes first, and the things around it."""
     from datasets_etcap.annotation.surfaces import Body  # numba and SciPy are slow to import
 
-    bodies = [Body(item, is_base=index == 0) for index, item in enumerate(scene.objects)]
+    bodies = [Body(item, is_base=index == 0) for index, item in enumerate(objects)]
     pairs = list(itertools.combinations(range(len(bodies)), 2))
     gaps = {(a, b): bodies[a].gap(bodies[b]) for a, b in pairs}
     gaps |= {(b, a): gap for (a, b), gap in gaps.items()}
     overlaps = {(a, b): bodies[a].overlap(bodies[b]) for a, b in gaps if a != 0}
 
-    relations = _supports(bodies, overlaps, gaps, scene.floor_height)
+    relations = _supports(bodies, overlaps, gaps, floor_height)
     held = {(a, b) for a, _, b in relations}
     inside = {(a, b) for a, predicate, b in relations if predicate == "in"}
     stacked = {(a, b) for a, b in held - inside if b != FLOOR}
@@ -72,12 +124,11 @@ def _relations(scene: Scene) -> set[Relation]:
 
     for (a, b), gap in gaps.items():
         if (a, b) not in held and (b, a) not in held:
-            holds = {"next_to": gap <= NEXT_TO, "near": gap <= NEAR, "far_from": gap >= FAR}
-            relations |= {(a, predicate, b) for predicate in holds if holds[predicate]}
+            relations |= {(a, predicate, b) for predicate in _by_distance(gap)}
 
     for a in (a for a, b in held if b == 0):
         outwards = np.abs(bodies[a].offset_within(bodies[0])[:2]).max()
-        spans_the_rim = scene.objects[0].category in _CONTAINERS and (a, 0) not in inside
+        spans_the_rim = objects[0].category in _CONTAINERS and (a, 0) not in inside
         if outwards >= EDGE:
             relations.add((a, "edge_of", 0))
         elif outwards <= CENTRE and not spans_the_rim:

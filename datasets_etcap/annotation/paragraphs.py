@@ -52,6 +52,20 @@ def write_paragraph(
     return _Paragraph(writer, things, relations, rng).write()
 
 
+def write_part(
+    writer: Writer,
+    things: Sequence[Thing],
+    relations: set[tuple[int, str, int]],
+    rng: np.random.Generator,
+    detail: float,
+    earlier: Sequence[Thing],
+) -> tuple[str, list[Thing]]:
+    """The sentences on one piece of a room, after those that named `earlier`; and what they name."""
+    part = _Paragraph(writer, things, relations, rng)
+    part.detail, part.earlier = detail, earlier
+    return part.write(), part.introduced
+
+
 class _Paragraph:
     def __init__(
         self,
@@ -63,6 +77,7 @@ class _Paragraph:
         self.writer, self.things, self.relations, self.rng = writer, things, relations, rng
         self.base = things[0]
         self.nouns = {thing.category: self._choose_noun(thing.category) for thing in things}
+        self.earlier: Sequence[Thing] = ()
         self.introduced: list[Thing] = []
         self.related: set[frozenset[int]] = set()
         self.zones_used: set[str] = set()
@@ -213,7 +228,7 @@ class _Paragraph:
     def _group_phrase(self, group: list[Thing]) -> str:
         first = group[0]
         if len(group) > 1 and _alike(first, group[1]):
-            more = " more" if any(_alike(first, other) for other in self.introduced) else ""
+            more = " more" if self._is_repeat(first) else ""
             return f"{_NUMBERS[len(group)]}{more} {first.looks.colour} {plural(self.nouns[first.category])}"
         return " and ".join(self._indefinite(thing, self.writer.material) for thing in group)
 
@@ -227,8 +242,10 @@ class _Paragraph:
         if looks.material and self._chance(material):
             words.append(_MATERIAL_ADJECTIVES.get(looks.material, looks.material))
         phrase = " ".join([*words, self.nouns[thing.category]])
-        is_repeat = any(_alike(thing, other) for other in self.introduced)
-        return f"another {phrase}" if is_repeat else with_article(phrase)
+        return f"another {phrase}" if self._is_repeat(thing) else with_article(phrase)
+
+    def _is_repeat(self, thing: Thing) -> bool:
+        return any(_alike(thing, other) for other in (*self.earlier, *self.introduced))
 
     def _definite(self, thing: Thing) -> str | None:
         """How to refer back to it, or None if that would be ambiguous."""

@@ -31,6 +31,15 @@ _ORIGINS = {
     ),
 }
 
+_ROOMS = (
+    "Furnished rooms for embodied captioning, in which an agent has 40 views to explore and then describes every "
+    "object. No one place shows most of them. They extend the task of Hu et al., *Explore and Tell: Embodied Visual "
+    "Captioning in 3D Environments* (ICCV 2023), and are **no part of the official ET-Cap**.\n\n"
+    "Explore and Tell laid out the rooms, planned a flight through each with the scene in hand, and wrote the "
+    "paragraphs from each room's facts. **The paragraphs are generated, not written by people.** A room has no "
+    "`good_viewpoints`."
+)
+
 _ON_DEMAND = (
     "**The pictures are rendered when they are read, so reading them needs the `explore-and-tell` package.** "
     "Installing it is enough: nothing need be imported. Each picture is an `etcap://` path; without the "
@@ -57,10 +66,7 @@ def card_text(manifest: Manifest, notes: Sequence[str], credits: Collection[Sequ
     configs = [config for config in CONFIGS if manifest.files_of(config)]
     sections = [
         f"---\n{yaml.safe_dump(_metadata(manifest, configs), sort_keys=False)}---",
-        "# ET-Cap" + (" (generated)" if manifest.kind == "generated" else ""),
-        "Cluttered 3D scenes for embodied captioning, in which an agent explores a scene and describes it: "
-        "see Hu et al., *Explore and Tell: Embodied Visual Captioning in 3D Environments* (ICCV 2023).",
-        _ORIGINS[manifest.kind],
+        *_introduction(manifest),
         *_pictures_note(manifest),
         *notes,
         "## Configs",
@@ -72,9 +78,7 @@ def card_text(manifest: Manifest, notes: Sequence[str], credits: Collection[Sequ
         "in metres and degrees. The `subset` column is `common`, `novel_instance` or `novel_category`. "
         "`vocabulary.json` lists the names of the categories and colours, for the grounded scores.",
         "## Statistics",
-        _table(
-            ("Mean", "Here", "Paper", "Difference"), [_mean_row(*mean) for mean in manifest.means.items()]
-        ),
+        _means(manifest),
         _table(
             ("Split", "Subset", "Scenes", "Trajectories", "Paragraphs", "Instances", "Also in `train` here"),
             [
@@ -98,6 +102,27 @@ def is_unedited_card(text: str) -> bool:
     """Whether `card_text` wrote all of this, so that replacing it loses nobody's words."""
     body = text[: -len(_SIGNATURE.format(short_digest("")))]
     return text == body + _SIGNATURE.format(short_digest(body))
+
+
+def _name(manifest: Manifest) -> str:
+    return "ET-Cap" + " Rooms" * (manifest.world == "rooms") + " (generated)" * (manifest.kind == "generated")
+
+
+def _introduction(manifest: Manifest) -> list[str]:
+    if manifest.world == "rooms":
+        return [f"# {_name(manifest)}", _ROOMS]
+    return [
+        f"# {_name(manifest)}",
+        "Cluttered 3D scenes for embodied captioning, in which an agent explores a scene and describes it: "
+        "see Hu et al., *Explore and Tell: Embodied Visual Captioning in 3D Environments* (ICCV 2023).",
+        _ORIGINS[manifest.kind],
+    ]
+
+
+def _means(manifest: Manifest) -> str:
+    rows = [_mean_row(*mean) for mean in manifest.means.items()]
+    columns = 2 if manifest.world == "rooms" else 4  # the paper has no rooms to compare with
+    return _table(("Mean", "Here", "Paper", "Difference")[:columns], [row[:columns] for row in rows])
 
 
 def _pictures_note(manifest: Manifest) -> list[str]:
@@ -124,7 +149,7 @@ def _metadata(manifest: Manifest, configs: list[str]) -> dict[str, Any]:
     entries[0]["default"] = True
     is_generated = manifest.kind == "generated"
     return {
-        "pretty_name": "ET-Cap (generated)" if is_generated else "ET-Cap",
+        "pretty_name": _name(manifest),
         "license": "apache-2.0" if is_generated and manifest.asset_sources == ["builtin"] else "other",
         "language": ["en"],
         "annotations_creators": ["machine-generated" if is_generated else "expert-generated"],

@@ -7,15 +7,25 @@ from typing import NamedTuple
 import numpy as np
 
 from datasets_etcap import simulator
-from datasets_etcap.annotation import annotate
+from datasets_etcap.annotation import Annotation, annotate
+from datasets_etcap.assets.asset import Asset
 from datasets_etcap.assets.library import AssetLibrary
 from datasets_etcap.assets.source import BUILTIN
 from datasets_etcap.dataset.entries import entry_with_paths, entry_with_pictures
 from datasets_etcap.dataset.fingerprint import digest_of_files
 from datasets_etcap.dataset.picture_paths import PackedScene
 from datasets_etcap.dataset.records import Description, SceneEntry, SceneRecord
-from datasets_etcap.dataset.splits import SPLITS, SUBSETS, draw_subset_assets, split_sizes
+from datasets_etcap.dataset.splits import (
+    SPLITS,
+    SUBSETS,
+    draw_subset_assets,
+    draw_subset_room_assets,
+    room_split_sizes,
+    split_sizes,
+)
 from datasets_etcap.errors import InputError
+from datasets_etcap.simulator.scene import Scene
+from datasets_etcap.worlds.catalogue import ROOMS, TABLETOP, world_named
 
 MAX_SCENES = 1_000_000
 _MAX_SEED = 2**32 - 1  # NumPy splits a larger one into words, which could then spell another scene's key
@@ -27,9 +37,13 @@ _SAMPLE_PICTURED_TRAJECTORIES = 2
 _SAMPLE_NOTE = (
     "**This folder holds the whole validation and test splits, and a sample of the rest.** `scenes` has "
     f"every validation and test scene and the first {_SAMPLE_TRAINING_SCENES} training scenes. "
-    "`trajectories` and `detection` have pictures of a few scenes; the readers in `datasets_etcap.dataset` "
-    "render all the others on demand."
 )
+_SAMPLE_NOTES = {
+    TABLETOP: _SAMPLE_NOTE + "`trajectories` and `detection` have pictures of a few scenes; the readers in "
+    "`datasets_etcap.dataset` render all the others on demand.",
+    ROOMS: _SAMPLE_NOTE
+    + "It has no pictures; the readers in `datasets_etcap.dataset` render them on demand.",
+}
 
 
 class SceneKey(NamedTuple):
@@ -54,12 +68,14 @@ class GeneratedScenes:
         frames: bool = True,
         renderer: str = "fast",
         sample: bool = False,
+        world: str = TABLETOP.name,
     ) -> None:
         if not 1 <= scenes <= MAX_SCENES:
             raise InputError(f"the number of scenes must be from 1 to {MAX_SCENES:,}, not {scenes:,}")
         if not 0 <= seed <= _MAX_SEED:
             raise InputError(f"the seed must be from 0 to {_MAX_SEED}, not {seed}")
-        self.sizes = split_sizes(scenes, split)
+        self.world = world_named(world)
+        self.sizes = (room_split_sizes if self.world == ROOMS else split_sizes)(scenes, split)
         if sample and ("train", "common") in self.sizes:
             self.sizes["train", "common"] = min(self.sizes["train", "common"], _SAMPLE_TRAINING_SCENES)
         self.library = AssetLibrary(assets)
@@ -79,8 +95,10 @@ class GeneratedScenes:
             "renderer": self.renderer,
             "sample": self.sample,
         }
+        if self.world != TABLETOP:  # a tabletop's fingerprint stays what it was, so that its runs resume
+            settings["world"] = self.world.name
         inputs = digest_of_files(source for source in self.assets if source != BUILTIN)
-        notes = [_SAMPLE_NOTE] if self.sample else []
+        notes = [_SAMPLE_NOTES[self.world]] if self.sample else []
         return Description("generated", settings, inputs, self.assets, self.renderer, notes, not self.frames)
 
     def scene_keys(self) -> dict[str, list[SceneKey]]:
@@ -96,20 +114,25 @@ class GeneratedScenes:
             return entry_with_paths(record, scene.address())
         if not self.sample:
             return entry_with_pictures(record, self.renderer)
-        if key.number < (_SAMPLE_PICTURED_TRAINING_SCENES if key.split == "train" else 1):
+        if self.world == TABLETOP and key.number < (
+            _SAMPLE_PICTURED_TRAINING_SCENES if key.split == "train" else 1
+        ):
             return entry_with_pictures(record, self.renderer, _SAMPLE_PICTURED_TRAJECTORIES)
         return SceneEntry(record)
 
     def record(self, key: SceneKey) -> SceneRecord:
         scene_id = f"{self.seed}-{key.split}-{key.subset}-{key.number:05d}"
-        rng = np.random.default_rng(
-            [self.seed, SPLITS.index(key.split) + 1, SUBSETS.index(key.subset) + 1, key.number]
+        words = [self.seed, SPLITS.index(key.split) + 1, SUBSETS.index(key.subset) + 1, key.number]
+        if self.world == ROOMS:
+            scene_id, words = f"rooms-{scene_id}", [*words, 1]
+        rng = np.random.default_rng(words)
+        draw, make = (
+            (draw_subset_room_assets, _room) if self.world == ROOMS else (draw_subset_assets, _tabletop)
         )
         for _ in range(_DRAWS_TRIED):
-            assets = draw_subset_assets(key.subset, self.library, rng)
+            assets = draw(key.subset, self.library, rng)
             try:
-                scene = simulator.arrange(assets, rng)
-                annotation = annotate(scene, rng)
+                scene, annotation = make(assets, rng)
                 break
             except InputError as error:  # they would not settle, or they leave no viewpoint
                 failure = error
@@ -132,3 +155,16 @@ class GeneratedScenes:
         )
         vars(record)["scene"] = scene  # fills the cached property, which saves building the objects again
         return record
+
+
+def _tabletop(assets: list[Asset], rng: np.random.Generator) -> tuple[Scene, Annotation]:
+    scene = simulator.arrange(assets, rng)
+    return scene, annotate(scene, rng)
+
+
+def _room(assets: list[Asset], rng: np.random.Generator) -> tuple[Scene, Annotation]:
+    from datasets_etcap.annotation.rooms import annotate_room
+    from datasets_etcap.worlds.rooms import arrange_room
+
+    scene = arrange_room(assets, rng)
+    return scene, annotate_room(scene, rng)

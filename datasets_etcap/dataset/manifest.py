@@ -39,6 +39,10 @@ class Manifest:
     files: list[DataFile]
     on_demand: bool = False  # whether `trajectories` and `detection` hold paths, and no pictures
 
+    @property
+    def world(self) -> str:
+        return str(self.settings.get("world", "tabletop"))
+
     def files_of(self, config: str | None = None, split: str | None = None) -> list[DataFile]:
         return [
             file for file in self.files if config in (None, file["config"]) and split in (None, file["split"])

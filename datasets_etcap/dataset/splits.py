@@ -1,5 +1,7 @@
 """The paper's splits and subsets: their names, their sizes, and the objects that each may hold."""
 
+from collections import Counter
+
 import numpy as np
 
 from datasets_etcap import simulator
@@ -47,6 +49,15 @@ def split_sizes(scenes: int, only: str | None = None) -> dict[tuple[str, str], i
     return {group: size for group, size in sizes.items() if size}
 
 
+def room_split_sizes(scenes: int, only: str | None = None) -> dict[tuple[str, str], int]:
+    """The same for rooms, whose validation and test splits are of new instances, unless `only` names a subset."""
+    named = None if only is None else parse_split(only)[1]
+    sizes: Counter[tuple[str, str]] = Counter()
+    for (split, subset), size in split_sizes(scenes, only).items():
+        sizes[split, subset if named or split == "train" else "novel_instance"] += size
+    return dict(sizes)
+
+
 def _subset_sizes(total: int) -> dict[str, int]:
     novel_category = round(total * _PAPER_SUBSET_SCENES["novel_category"] / _PAPER_TEST_SCENES)
     rest = total - novel_category
@@ -62,4 +73,14 @@ def draw_subset_assets(subset: str, library: AssetLibrary, rng: np.random.Genera
             assets[index] = (library.draw_placing if index else library.draw_base)(rng, "held_out")
     elif subset == "novel_category":
         assets[rng.integers(1, len(assets))] = library.draw_placing(rng, "any", NOVEL_CATEGORIES)
+    return assets
+
+
+def draw_subset_room_assets(subset: str, library: AssetLibrary, rng: np.random.Generator) -> list[Asset]:
+    """A room's objects, furniture first. Under `novel_instance` all of them are new."""
+    from datasets_etcap.worlds.rooms import draw_room_assets
+
+    assets = draw_room_assets(rng, library, "held_out" if subset == "novel_instance" else "train")
+    if subset == "novel_category":
+        assets[-1] = library.draw_placing(rng, "any", NOVEL_CATEGORIES)
     return assets

@@ -7,7 +7,9 @@ from .camera import (
 )
 from .compose import arrange as arrange, draw_assets as draw_assets, random_scene as random_scene
 from .episode import Episode as Episode, Task as Task
+from .finishes import Finish as Finish
 from .flight import Flight as Flight, begin_flights as begin_flights, step_flights as step_flights
+from .interior import Doorway as Doorway, Interior as Interior, Space as Space
 from .labels import label_to_action as label_to_action, published_labels as published_labels
 from .movement import Rules as Rules, as_action as as_action, move as move
 from .moves import MOVES as MOVES
@@ -37,4 +39,5 @@ from .world import (
     cell_position as cell_position,
     look_at as look_at,
     nearest_cell as nearest_cell,
+    odometry as odometry,
 )

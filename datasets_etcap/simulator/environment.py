@@ -36,7 +36,7 @@ from datasets_etcap.simulator.world import MAX_VIEWS, Pose
 Progress = FlightSoFar  # its released name
 
 
-class ETCapEnv(gymnasium.Env[np.ndarray, Any]):
+class ETCapEnv(gymnasium.Env[Any, Any]):
     """Fly a camera around a cluttered scene, seeing only its pictures.
 
     | Action | Meaning              | Range           |
@@ -101,14 +101,14 @@ class ETCapEnv(gymnasium.Env[np.ndarray, Any]):
         self._running = False
         rng = self.np_random
         scene = self._as_scene(options.get("scene")) or self._fixed_scene
-        scene = scene or random_scene(int(rng.integers(2**63)), self.library, self.pool)
+        scene = scene or self._new_scene(int(rng.integers(2**63)))
         last = self._flight
         if "pose" in options:
             pose = as_pose(options["pose"])
         else:
             occupancy = last.occupancy if last and last.task.scene is scene else Occupancy(scene)
             pose = self.draw_start(rng, occupancy)
-        task = Task(scene, pose, max_views=self.max_views)
+        task = self._task(scene, pose)
         self._flight = (
             last.again(task) if last else begin_flights([task], self.rules, self._renderer_name, self.size)[0]
         )
@@ -129,7 +129,7 @@ class ETCapEnv(gymnasium.Env[np.ndarray, Any]):
         return self._observation(), reward, stopped, flight.done and not stopped, self._info()
 
     def render(self) -> Any:
-        return self._observation() if self.render_mode else None
+        return self._picture() if self.render_mode else None
 
     @property
     def progress(self) -> FlightSoFar:
@@ -138,7 +138,16 @@ class ETCapEnv(gymnasium.Env[np.ndarray, Any]):
     def _info(self) -> dict[str, Any]:
         return flight_info(self._begun(), self._earned) if self.info else {}
 
-    def _observation(self) -> np.ndarray:
+    def _new_scene(self, seed: int) -> Scene:
+        return random_scene(seed, self.library, self.pool)
+
+    def _task(self, scene: Scene, start: Pose) -> Task:
+        return Task(scene, start, max_views=self.max_views)
+
+    def _observation(self) -> Any:
+        return self._picture()
+
+    def _picture(self) -> np.ndarray:
         return self._begun().episode.pictures[-1].copy()
 
     def _begun(self) -> Flight:

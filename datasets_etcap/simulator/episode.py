@@ -9,6 +9,7 @@ from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.scene import Scene
 from datasets_etcap.simulator.world import MAX_VIEWS, Action, Pose
 
+SENSORS = ("odometry", "depth")
 FOUND_COVERAGE = 0.02
 SEEN_SHARE = 0.002  # of a picture, or 11 x 11 pixels of 256 x 256: an object that covers less cannot be named
 
@@ -31,9 +32,12 @@ class Task:
     start: Pose
     oracle_poses: Sequence[Pose] = ()  # the path that the oracle follows, the start included
     max_views: int = MAX_VIEWS  # the start included
+    sensors: tuple[str, ...] = ()  # of SENSORS: what the agent gets besides pictures
 
     def __post_init__(self) -> None:
         check_view_budget(self.max_views)
+        if isinstance(self.sensors, str) or not set(self.sensors) <= set(SENSORS):
+            raise InputError(f"sensors must list any of {', '.join(SENSORS)}, not {self.sensors!r}")
 
 
 @dataclass(eq=False)
@@ -50,6 +54,7 @@ class Episode:
     actions: list[Action] = field(default_factory=list)
     pictures: list[np.ndarray] = field(default_factory=list)  # (size, size, 3) uint8, read-only
     areas: list[list[int]] = field(default_factory=list)  # visible pixels of each object, the base first
+    depths: list[np.ndarray] = field(default_factory=list)  # (size, size) float32, if its task has the sensor
 
     @property
     def stopped(self) -> bool:
@@ -58,6 +63,11 @@ class Episode:
     @property
     def found_objects(self) -> bool:
         return finds_objects(self.areas[-1], self.size)
+
+    @property
+    def seen_objects(self) -> list[bool]:
+        """For each object, whether some view showed enough of it to name it."""
+        return [max(pixels) >= SEEN_SHARE * self.size**2 for pixels in zip(*self.areas, strict=True)]
 
     def category_areas(self, scene: Scene) -> list[dict[str, int]]:
         """For each view, the pixels of every visible category, as segmentation similarity counts them."""

@@ -14,6 +14,7 @@ from datasets_etcap.simulator.rendering.threads import in_threads
 from datasets_etcap.simulator.scene import Scene
 from datasets_etcap.simulator.world import Pose
 
+ROOM_RULES = "rooms have the physical rules alone: under the published ones no wall would stop a flight"
 _THREADED_SIZE = 128  # a smaller view takes less time than the Python around it
 
 
@@ -25,6 +26,8 @@ class Flight:
     def __init__(
         self, task: Task, episode: Episode, rules: Rules, renderer: Renderer, occupancy: Occupancy
     ) -> None:
+        if rules != "physical" and task.scene.interior is not None:
+            raise InputError(ROOM_RULES)
         self.task = task
         self.episode = episode
         self.rules = rules
@@ -75,7 +78,12 @@ def _look(arrivals: Sequence[tuple[Flight, Pose]]) -> None:
 
     def draw(number: int) -> None:
         first = calls[number][0][0]
-        drawn[number] = first.renderer.render([pose for _, pose in calls[number]], size=first.episode.size)
+        options = (
+            {"depth": True} if any("depth" in flight.task.sensors for flight, _ in calls[number]) else {}
+        )
+        drawn[number] = first.renderer.render(
+            [pose for _, pose in calls[number]], size=first.episode.size, **options
+        )
 
     if all(
         flight.episode.renderer == "fast" and flight.episode.size >= _THREADED_SIZE for flight, _ in arrivals
@@ -95,6 +103,9 @@ def _look(arrivals: Sequence[tuple[Flight, Pose]]) -> None:
             flight.episode.poses.append(pose)
             flight.episode.pictures.append(picture)
             flight.episode.areas.append(areas[row])
+            if views.depth is not None and "depth" in flight.task.sensors:
+                flight.episode.depths.append(views.depth[row].copy())
+                flight.episode.depths[-1].flags.writeable = False
 
 
 def begin_flights(

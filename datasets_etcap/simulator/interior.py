@@ -1,7 +1,8 @@
 """The walls, floors and ceilings of connected spaces. Walls stand on the grid's lines, and so on its cells."""
 
 import itertools
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -99,6 +100,11 @@ class Interior:
         for doorway in self.doorways:
             heights[_strips(doorway)] = DOOR_HEIGHT
         return heights
+
+    def space_at(self, position: Sequence[float]) -> int:
+        """The number of the space that holds a position, or else -1."""
+        x, y = (math.floor(metres / CELL_SIZE) for metres in position[:2])
+        return int(self.tiles[x, y]) if 0 <= x < len(self.tiles) and 0 <= y < self.tiles.shape[1] else _SOLID
 
     def admits(self, doorway: Doorway) -> bool:
         """Whether a wall there has one space all along one side of the opening, and another along the other."""

@@ -75,6 +75,11 @@ def is_blocked(pose: Pose, action: Action, rules: Rules, occupancy: Occupancy) -
     return _last_reachable(nearest_cell(pose.position, occupancy.bounds), target, occupancy) != target
 
 
+def cells_in_the_way(offset: Cell) -> list[Cell]:
+    """Those that must be free for a move from cell (0, 0, 0) to `offset`."""
+    return _cells_met(offset, grazed=True)
+
+
 def _cut(action: Action) -> Point:
     forward, left, up = (_clip(distance, -MAX_MOVE, MAX_MOVE) for distance in action[:3])
     return (forward, left, up)
@@ -100,7 +105,7 @@ def _last_reachable(start: Cell, target: Cell, room: Occupancy) -> Cell:
     i, j, k = (index - low for index, low in zip(start, room.bounds.low, strict=True))
 
     def is_clear(offset: Cell) -> bool:
-        return all(room.free[i + x, j + y, k + z] for x, y, z in _cells_met(offset, grazed=True))
+        return all(room.free[i + x, j + y, k + z] for x, y, z in cells_in_the_way(offset))
 
     x, y, z = (end - begin for begin, end in zip(start, target, strict=True))
     if is_clear((x, y, z)):

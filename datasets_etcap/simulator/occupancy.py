@@ -33,6 +33,7 @@ class Occupancy:
 
     def __init__(self, scene: Scene) -> None:
         self.bounds, self.centre, self.has_focus = scene.bounds, scene.centre, scene.focus is not None
+        self.is_indoors = scene.interior is not None
         positions = _positions(scene.bounds)
         self.free: np.ndarray = positions[..., 2] > scene.floor_height  # indexed by cell - bounds.low
         margin = _TOLERANCE

@@ -82,7 +82,7 @@ class SceneObject:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """The base, or a room's furniture, comes first. In a segmentation, object `i` is `i + 1` and 0 is everything else."""
+    """The base, or a room's furniture, comes first. In a segmentation, object `i` is `i + 1`, and all else 0."""
 
     objects: tuple[SceneObject, ...]
     lights: tuple[Light, ...] = STUDIO_LIGHTS

@@ -11,6 +11,8 @@ from datasets_etcap.simulator.world import LOWEST_HEIGHT, ORIGIN, Point, Pose, c
 
 Start = Literal["centred", "lost"]
 
+_ROOM_ELEVATIONS = (-45.0, 15.0)
+
 
 def check_start(start: str) -> None:
     if start not in get_args(Start):
@@ -24,6 +26,8 @@ def random_start(rng: np.random.Generator, occupancy: Occupancy, start: Start = 
         raise InputError("the scene leaves no free cell to start in")
     check_start(start)
     pose = look_at(cell_position(rng.choice(cells)), occupancy.centre)
+    if occupancy.is_indoors:
+        pose = pose._replace(elevation=float(rng.uniform(*_ROOM_ELEVATIONS)))
     return evaluation_start(pose, "physical", start if occupancy.has_focus else "lost", rng)
 
 

@@ -96,3 +96,12 @@ def action_between(start: Pose, end: Pose) -> Action:
     return Action(
         dx * cos + dy * sin, dy * cos - dx * sin, end.z - start.z, turn, end.elevation - start.elevation
     )
+
+
+def odometry(start: Pose, pose: Pose) -> Pose:
+    """The pose as an agent that set out from `start` reckons it: x is the way that it faced then.
+
+    Elevation stays measured from the level, which gravity tells.
+    """
+    ahead, left, up = (round(metres, 6) + 0.0 for metres in action_between(start, pose)[:3])
+    return Pose(ahead, left, up, wrap_heading(round(pose.heading - start.heading, 6)), pose.elevation)

@@ -6,6 +6,7 @@ import numpy as np
 
 from datasets_etcap.assets.asset import Asset
 from datasets_etcap.assets.library import AssetLibrary, Pool
+from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.compose import ArrangementError, seeded
 from datasets_etcap.simulator.interior import Interior
 from datasets_etcap.simulator.occupancy import Occupancy
@@ -27,21 +28,19 @@ def random_room(seed: int | Sequence[int], library: AssetLibrary | None = None, 
     rng, library = seeded(seed), library or AssetLibrary()
     for _ in range(_DRAWS_TRIED - 1):
         try:
-            return arrange_room(*draw_room_assets(rng, library, pool), rng)
+            return arrange_room(draw_room_assets(rng, library, pool), rng)
         except ArrangementError:
             continue
-    return arrange_room(*draw_room_assets(rng, library, pool), rng)
+    return arrange_room(draw_room_assets(rng, library, pool), rng)
 
 
-def draw_room_assets(
-    rng: np.random.Generator, library: AssetLibrary, pool: Pool = "any"
-) -> tuple[list[Asset], list[Asset]]:
-    """The furniture, and the small objects."""
+def draw_room_assets(rng: np.random.Generator, library: AssetLibrary, pool: Pool = "any") -> list[Asset]:
+    """The furniture, then the small objects."""
     pieces, small = rng.choice(FURNITURE_COUNTS), rng.choice(SMALL_COUNTS)
-    return (
-        [library.draw_base(rng, pool) for _ in range(pieces)],
-        [library.draw_placing(rng, pool) for _ in range(small)],
-    )
+    return [
+        *(library.draw_base(rng, pool) for _ in range(pieces)),
+        *(library.draw_placing(rng, pool) for _ in range(small)),
+    ]
 
 
 def share_out(small: Sequence[Asset], pieces: int, rng: np.random.Generator) -> list[list[Asset]]:
@@ -53,8 +52,15 @@ def share_out(small: Sequence[Asset], pieces: int, rng: np.random.Generator) -> 
     ]
 
 
-def arrange_room(furniture: Sequence[Asset], small: Sequence[Asset], rng: np.random.Generator) -> Scene:
+def arrange_room(assets: Sequence[Asset], rng: np.random.Generator) -> Scene:
     """An object that no reachable cell would show is left out."""
+    furniture, small = (
+        [asset for asset in assets if SceneObject(asset).is_furniture == kind] for kind in (True, False)
+    )
+    if not furniture or len(small) < SMALL_COUNTS.start:
+        raise InputError(
+            f"a room needs a piece of furniture, and at least {SMALL_COUNTS.start} small objects"
+        )
     shares = share_out(small, len(furniture), rng)
     groups = [settled_group(piece, own, rng) for piece, own in zip(furniture, shares, strict=True)]
     for _ in range(_PLANS_TRIED):

@@ -22,6 +22,7 @@ _PLACES_ELEVATION = -30.0
 
 class CloseViews(NamedTuple):
     poses: list[Pose]
+    targets: list[list[float]]  # what each faces
     shares: np.ndarray  # (views, objects): of the picture
 
 
@@ -46,7 +47,7 @@ class Sight:
 
     def close_views(self, each: int, objects: Sequence[int] | None = None) -> CloseViews:
         """So many views that face each object, from near cells on different sides of it."""
-        poses = []
+        poses, targets = [], []
         for index in range(len(self._centres)) if objects is None else objects:
             offsets = self._positions - self._centres[index]
             distances = np.linalg.norm(offsets, axis=1) + 1e-9
@@ -60,10 +61,11 @@ class Sight:
             )
             for _ in range(min(each, len(costs))):
                 best = int(costs.argmin())
-                poses.append(look_at(cell_position(self._cells[best]), self._centres[index].tolist()))
+                targets.append(self._centres[index].tolist())
+                poses.append(look_at(cell_position(self._cells[best]), targets[-1]))
                 costs += 0.7 * (directions @ directions[best]).clip(0) ** 6
                 costs[best] = np.inf
-        return CloseViews(poses, self.shares(poses))
+        return CloseViews(poses, targets, self.shares(poses))
 
     def hidden_objects(self) -> list[int]:
         """Those that no close view shows well enough to count as seen, with a margin."""
@@ -100,6 +102,5 @@ class Sight:
         if self.scene.interior is None:
             return np.zeros(len(self._cells))
         tiles = self.scene.interior.tiles
-        last = np.subtract(tiles.shape, 1)
-        own = tiles[tuple((self._centres[index, :2] // CELL_SIZE).astype(int).clip(0, last))]
+        own, last = self.scene.interior.space_at(self._centres[index]), np.subtract(tiles.shape, 1)
         return tiles[tuple(self._cells[:, :2].clip(0, last).T)] != own

@@ -2,14 +2,18 @@
 
 import math
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from datasets_etcap.annotation.tours import TourPlanner
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.flight import Flight
-from datasets_etcap.simulator.world import CELL_SIZE, MAX_MOVE, STOP, Action, action_between
-from explore_and_tell.agents.interfaces import Navigator, Observation, PrivilegedNavigator
+from datasets_etcap.simulator.world import CELL_SIZE, MAX_MOVE, STOP, Action, Pose, action_between
+from datasets_etcap.worlds.catalogue import ROOMS, World
+from datasets_etcap.worlds.sight import Sight
+from explore_and_tell.agents.interfaces import AnyNavigator, Navigator, Observation, PrivilegedNavigator
+from explore_and_tell.agents.scripts import RoomOrbit, Sweep, TabletopOrbit, TabletopSweep
 
 
 class StillNavigator(Navigator):
@@ -42,10 +46,13 @@ class OracleNavigator(PrivilegedNavigator):
     def steer(self, flights: Sequence[Flight]) -> list[Action]:
         return [self._next_action(flight) for flight in flights]
 
-    def _next_action(self, flight: Flight) -> Action:
-        path, views, pose = flight.task.oracle_poses, len(flight.episode.poses), flight.pose
-        if not path:
+    def _path(self, flight: Flight) -> Sequence[Pose]:
+        if not flight.task.oracle_poses:
             raise InputError("the oracle needs a task with oracle_poses")
+        return flight.task.oracle_poses
+
+    def _next_action(self, flight: Flight) -> Action:
+        path, views, pose = self._path(flight), len(flight.episode.poses), flight.pose
         if views >= len(path):
             return STOP
         if flight.rules == "published":
@@ -54,6 +61,25 @@ class OracleNavigator(PrivilegedNavigator):
             radius, heading = math.hypot(pose.x - x, pose.y - y), math.radians(pose.heading)
             pose = pose._replace(x=x - radius * math.cos(heading), y=y - radius * math.sin(heading))
         return action_between(pose, path[views])
+
+
+class PlannerNavigator(OracleNavigator):
+    """Plans, with the scene in hand, a flight that shows every object well in few views."""
+
+    def __init__(self, planner: TourPlanner | None = None) -> None:
+        self.planner = planner or TourPlanner()
+        self.reset()
+
+    def reset(self) -> None:
+        self._paths: dict[Flight, list[Pose]] = {}
+
+    def _path(self, flight: Flight) -> Sequence[Pose]:
+        if flight not in self._paths:
+            flown, sight = flight.episode.poses[:-1], Sight(flight.task.scene, flight.occupancy)
+            self._paths[flight] = (
+                flown + self.planner.tour(sight, flight.pose, flight.task.max_views - len(flown)).poses
+            )
+        return self._paths[flight]
 
 
 class RuleNavigator(PrivilegedNavigator):
@@ -98,3 +124,18 @@ def rule_step(segmentation: np.ndarray) -> Action:
 
 def _count_instances(segmentation: np.ndarray) -> int:
     return int(np.count_nonzero(np.bincount(segmentation.ravel())[1:]))
+
+
+def baseline(name: str, world: World) -> AnyNavigator:
+    """The navigator that `--navigator` names, as it is tuned for a world."""
+    indoors = world == ROOMS
+    makers: dict[str, Callable[[], AnyNavigator]] = {
+        "oracle": OracleNavigator,
+        "rule": RuleNavigator,
+        "random": RandomNavigator,
+        "still": StillNavigator,
+        "orbit": RoomOrbit if indoors else TabletopOrbit,
+        "sweep": Sweep if indoors else TabletopSweep,
+        "planner": PlannerNavigator,
+    }
+    return makers[name]()

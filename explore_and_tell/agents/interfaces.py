@@ -1,16 +1,16 @@
 """What an agent is given and must answer. Pictures are read-only (height, width, 3) uint8 arrays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from datasets_etcap.errors import InputError
-from datasets_etcap.simulator.world import CELL_SIZE, MAX_VIEWS, PAPER_BOUNDS, Action, Bounds
+from datasets_etcap.simulator.world import CELL_SIZE, MAX_VIEWS, PAPER_BOUNDS, Action, Bounds, Pose, odometry
 
 if TYPE_CHECKING:
-    from datasets_etcap.simulator.episode import Task
+    from datasets_etcap.simulator.episode import Episode, Task
     from datasets_etcap.simulator.flight import Flight
 
 
@@ -20,6 +20,9 @@ class AgentUnavailableError(OSError):
 
 class MiscountError(InputError):
     """An agent's answer is not one item for each episode."""
+
+
+_LARGEST_ROOM = (10.0, 10.0, 2.0)
 
 
 def _space(bounds: Bounds) -> tuple[float, ...]:
@@ -34,19 +37,48 @@ class Briefing(NamedTuple):
 
     @classmethod
     def of(cls, task: "Task") -> "Briefing":
-        return cls(task.max_views, _space(task.scene.bounds))
+        # A room's own size would tell the agent when it has seen it all.
+        return cls(
+            task.max_views, _space(task.scene.bounds) if task.scene.interior is None else _LARGEST_ROOM
+        )
 
 
-class Observation(NamedTuple):
-    """All that reaches an ordinary navigator about one episode."""
-
+class _Seen(NamedTuple):
     slot: int  # the episode's place in the batch, to key any memory by
     pictures: tuple[np.ndarray, ...]  # the start first, the present view last
     actions: tuple[Action, ...]  # as commanded, whatever came of them; one fewer than the pictures
 
 
+class Observation(_Seen):
+    """All that reaches an ordinary agent about one episode.
+
+    It unpacks as three values. The sensors have one reading for each picture, or none if the task lacks them.
+    """
+
+    odometry: tuple[Pose, ...] = ()  # from the start, whose heading is +x; elevation is from the level
+    depths: tuple[np.ndarray, ...] = ()  # (height, width) float32: metres along the camera's axis
+
+    @classmethod
+    def of(cls, slot: int, task: "Task", episode: "Episode", asked: Collection[str] = ()) -> "Observation":
+        """Depth reaches only an agent that `asked`, though its partner may have."""
+        observation = cls(slot, tuple(episode.pictures), tuple(episode.actions[: len(episode.pictures) - 1]))
+        if "odometry" in task.sensors:
+            observation.odometry = tuple(odometry(episode.poses[0], pose) for pose in episode.poses)
+        if "depth" in asked:
+            observation.depths = tuple(episode.depths)
+        return observation
+
+    def first(self, views: int) -> "Observation":
+        """As it was after so many views."""
+        earlier = Observation(self.slot, self.pictures[:views], self.actions[: views - 1])
+        earlier.odometry, earlier.depths = self.odometry[:views], self.depths[:views]
+        return earlier
+
+
 class Navigator(ABC):
-    """Steers by pictures and its own past actions."""
+    """Steers by pictures, its own past actions, and the sensors that its task declares."""
+
+    sensors: Collection[str] = ()  # what it asks for: rooms give "depth" only on request
 
     def reset(self) -> None:  # noqa: B027 - only navigators with a memory need it
         """Called before each batch of episodes."""
@@ -74,8 +106,13 @@ AnyNavigator = Navigator | PrivilegedNavigator
 
 
 class Captioner(ABC):
-    """Writes from pictures alone."""
+    """Writes from pictures. One that needs the sensors too overrides `describe_flights`."""
+
+    sensors: Collection[str] = ()  # as a navigator's
 
     @abstractmethod
     def describe(self, episodes: Sequence[Sequence[np.ndarray]]) -> Sequence[str]:
         """One paragraph for each episode's pictures."""
+
+    def describe_flights(self, flights: Sequence[Observation]) -> Sequence[str]:
+        return self.describe([list(flight.pictures) for flight in flights])

@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=options.non_negative_int, default=0, metavar="N", help="default: 0")
     parser.add_argument("--split", metavar="NAME", help="put all the scenes in one split, such as train")
+    options.add_world(parser)
     options.add_assets(parser)
     options.add_renderer(parser)
     parser.add_argument(
@@ -55,6 +56,7 @@ def run(args: argparse.Namespace) -> Output:
         frames=not args.no_frames,
         renderer=args.renderer,
         sample=args.sample,
+        world=args.world or "tabletop",
     )
     workers = args.workers or max(available_cores() // on_this_machine, 1)
     manifest, made, published = write_dataset(source, args.out, workers, rank, world_size)

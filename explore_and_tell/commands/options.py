@@ -37,6 +37,15 @@ def asset_sources(args: argparse.Namespace) -> tuple[str, ...]:
     return tuple(args.assets or ["builtin"])
 
 
+def add_world(parser: argparse.ArgumentParser, default: str = "tabletop") -> None:
+    """Its value is None unless it is given. `default` says in the help what that means."""
+    parser.add_argument(
+        "--world",
+        choices=("tabletop", "rooms"),
+        help=f"the paper's one piece of furniture, or furnished rooms with 40 views and odometry (default: {default})",
+    )
+
+
 def add_renderer(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--renderer", choices=("fast", "kubric", "kubric-draft"), default="fast", help="default: fast"

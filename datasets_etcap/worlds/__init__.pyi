@@ -1,0 +1,8 @@
+from .catalogue import (
+    ROOMS as ROOMS,
+    TABLETOP as TABLETOP,
+    World as World,
+    world_named as world_named,
+    world_of as world_of,
+)
+from .rooms import random_room as random_room
