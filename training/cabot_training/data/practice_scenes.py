@@ -75,7 +75,7 @@ class PracticeScenes:
                 )
         return meshes
 
-    def draw(self, rng: np.random.Generator, is_base: bool, as_it_is: bool = False) -> Asset:
+    def draw(self, rng: np.random.Generator, is_base: bool) -> Asset:
         label = self._draw_label(rng, is_base)
         meshes = self.meshes.get(label, [])
         real_share = min(_MOST_REAL, _REAL_SHARE_PER_MESH * len(meshes)) if self.varied else bool(meshes)
@@ -91,9 +91,7 @@ class PracticeScenes:
         else:
             instances = BuiltinSource().instances(label, "train")
             asset = BuiltinSource().asset(label, instances[int(rng.integers(len(instances)))])
-        if as_it_is or not self.varied:
-            return asset
-        return VariedAsset(asset, rng, rng.random() < _REPAINTED[is_real])
+        return VariedAsset(asset, rng, rng.random() < _REPAINTED[is_real]) if self.varied else asset
 
     def _draw_label(self, rng: np.random.Generator, is_base: bool) -> str:
         if not is_base and UNKNOWN in self.meshes and rng.random() < _UNKNOWN_SHARE:

@@ -68,8 +68,7 @@ class PracticeRooms:
 
     def _draw(self, rng: np.random.Generator, is_base: bool) -> Asset:
         if self.meshes is not None and rng.random() < _FROM_MESHES[is_base]:
-            # A varied piece has no parts to set things on.
-            return self.meshes.draw(rng, is_base, as_it_is=is_base)
+            return self.meshes.draw(rng, is_base)
         names = [name for name in LABELS[:-1] if CATEGORIES[name].is_base == is_base]
         weights = np.array([CATEGORIES[name].weight for name in names]) ** 0.7
         name = names[rng.choice(len(names), p=weights / weights.sum())]

@@ -1,6 +1,7 @@
 """One object made into many: other proportions, colours, textures and light."""
 
 import colorsys
+import itertools
 from dataclasses import replace
 from typing import Any
 
@@ -46,7 +47,16 @@ class VariedAsset(Asset):
         return np.array([vertices.min(axis=0), vertices.max(axis=0)], dtype=float)
 
     def convex_pieces(self) -> list[np.ndarray]:
-        return [self._geometry.vertices]
+        """One box, up to the level that has most of the area facing up, where things would be set down."""
+        corners = self._geometry.vertices[self._geometry.faces]
+        upward = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 2].clip(0)
+        heights, box = corners[..., 2].mean(axis=1), self.bounds()
+        levels = (10 * (heights - box[0, 2]) / (np.ptp(box[:, 2]) + 1e-9)).astype(int)
+        busiest = levels == np.bincount(levels, upward * (1 + 0.1 * levels)).argmax()
+        box[1, 2] = (
+            np.average(heights[busiest], weights=upward[busiest] + 1e-12) if busiest.any() else box[1, 2]
+        )
+        return [np.array(list(itertools.product(*box.T)))]
 
     def to_record(self) -> dict[str, Any]:
         raise TypeError("a varied object exists for one rendering, and has no place in a scene file")
