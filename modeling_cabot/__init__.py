@@ -21,6 +21,7 @@ from .modeling_perception import CabotPerception
 from .modeling_rooms import CabotRooms
 from .pipeline_cabot import EmbodiedCaptioningPipeline
 from .processing_cabot import CabotProcessor
+from .room_memory import RememberedObject, RoomMemory
 
 __all__ = [
     "Account",
@@ -43,6 +44,8 @@ __all__ = [
     "EmbodiedCaptioningPipeline",
     "NavigatorOutput",
     "NavigatorState",
+    "RememberedObject",
+    "RoomMemory",
     "describe_pictures",
 ]
 

@@ -17,3 +17,43 @@ class CabotRoomsConfig(CabotPerceptionConfig):
     field_of_view: float = 79.0
     nouns: Any = None  # for each category, what it is called; the first is said
     furniture: tuple[str, ...] | list[str] = ()  # the categories that other things lie on
+    flight_levels: tuple[float, ...] | list[float] = (
+        0.1,
+        0.5,
+        0.9,
+        1.3,
+        1.7,
+        2.1,
+    )  # heights that it can be at
+
+    # Memory. The first six weigh the log odds that two remembered objects are one.
+    match_bias: float = 1.0
+    match_place_weight: float = 1.0
+    match_name_weight: float = 0.8
+    match_colour_weight: float = 0.5
+    match_identity_weight: float = 3.0
+    match_same_view_penalty: float = 5.0
+    place_slack: float = (
+        0.05  # metres of error that no number of sightings removes; thrice that for furniture
+    )
+    least_realness: float = 0.08  # of a sighting that is kept
+    name_damping: float = (
+        0.6  # sightings of one object err alike, so their evidence is divided by count ** this
+    )
+    presence_bias: float = 0.5  # and the next three: the log odds that an object is there
+    presence_best_weight: float = 0.8
+    presence_count_weight: float = 1.2
+    presence_miss_weight: float = 0.6
+    naming_threshold: float = 0.35  # the chance of being there and of that category, above which it is named
+
+    # Choosing views. Worth is in objects that a view may add.
+    cruise_height: float = 1.3
+    cruise_elevation: float = -22.0
+    aiming: float = 0.5  # how far it tilts from that towards what it is looking for
+    unknown_worth: float = 0.12  # for each square metre that it has never seen
+    furnished_worth: float = 1.0  # for each square metre of furniture that it has not seen closely
+    doubt_worth: float = 1.0  # for each object that it cannot name
+    close_sight: float = 2.0  # metres at which a view still gives over a third of that
+    patience: float = 0.8  # what is a metre farther away is worth this share
+    foresight: float = 1.5  # the weight of what it can reach next, against the next view itself
+    stop_worth: float = 0.1  # it stops when nothing in reach is worth this much; 0 never stops

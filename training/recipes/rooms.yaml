@@ -22,7 +22,7 @@ practice:
 
 rooms:
   pretrained: shipped
-  scenes: 1400
+  scenes: 900
   optimizer: muon
   learning_rate: 3e-3
   weight_decay: 0.03

@@ -84,7 +84,13 @@ def open_room_bank(recipe: Recipe, count: int, training: bool) -> list[Path]:
     practice = recipe.practice
     rooms = PracticeRooms(practice.meshes * training, practice.leave_out, "train" if training else "held_out")
     seed = [recipe.seed, 7, int(training)]
-    key = short_digest(rooms.meshes and rooms.meshes.contents(), sorted(practice.leave_out), seed, count)
+    # Asking for more rooms later keeps the whole shards that there are.
+    key = short_digest(
+        rooms.meshes and rooms.meshes.contents(),
+        sorted(practice.leave_out),
+        seed,
+        count % _ROOMS_PER_SHARD and count,
+    )
     folder = Path(recipe.cache) / f"rooms-{key}"
     return make_shards(
         folder, range(count), _ROOMS_PER_SHARD, partial(_render, rooms, seed), "rooms", recipe.workers
