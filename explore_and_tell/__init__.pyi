@@ -1,5 +1,6 @@
 from .agents.baselines import (
     OracleNavigator as OracleNavigator,
+    PlannerNavigator as PlannerNavigator,
     RandomNavigator as RandomNavigator,
     RuleNavigator as RuleNavigator,
     StillNavigator as StillNavigator,
@@ -19,12 +20,13 @@ from .agents.interfaces import (
 from .agents.joint import JointNavigator as JointNavigator
 from .agents.paragraph_reward import ParagraphReward as ParagraphReward
 from .agents.released_names import CabotCaptioner as CabotCaptioner, CabotNavigator as CabotNavigator
+from .agents.rooms import RoomsAgent as RoomsAgent
 from .agents.teacher import Teacher as Teacher
 from .agents.template import TemplateCaptioner as TemplateCaptioner
 from .agents.vlm.agent import VlmAgent as VlmAgent
 from .agents.vlm.settings import VlmSettings as VlmSettings
 from .authors.importer import import_checkpoint as import_checkpoint
-from .checkpoint import load_cabot as load_cabot
+from .checkpoint import load_cabot as load_cabot, load_rooms_model as load_rooms_model
 from .episode_file import load_episode as load_episode, save_episode as save_episode
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.settings import Settings as Settings

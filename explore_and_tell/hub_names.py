@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+MODEL_TYPES = ("cabot", "cabot_rooms")
 _HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>\w[\w./-]*))?", re.ASCII)
 # The code is fetched only so that `export` and `push` can pass it on. Pickled weights never are.
 _MODEL_FILES = ("*.json", "*.safetensors", "*.py", "README.md")
@@ -22,7 +23,9 @@ def is_hub_name(name: str | Path) -> bool:
 def fetch_model(name: str) -> Path:
     with _explained(name, "model"):
         config = json.loads((_fetch(name, "model", ("config.json",)) / "config.json").read_bytes())
-        if not isinstance(config, dict) or config.get("model_type") != "cabot":  # before gigabytes are
+        if (
+            not isinstance(config, dict) or config.get("model_type") not in MODEL_TYPES
+        ):  # before gigabytes are
             raise ValueError('its model_type is not "cabot"')
         return _fetch(name, "model", _MODEL_FILES)
 

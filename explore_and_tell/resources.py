@@ -11,6 +11,8 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 DEFAULT_DATA = _ROOT / "etcap"
 DEFAULT_MODEL = DEFAULT_DATA / "cabot"
 OPEN_MODEL = DEFAULT_DATA / "cabot-open"
+ROOMS_DATA = DEFAULT_DATA / "rooms"
+ROOMS_MODEL = DEFAULT_DATA / "cabot-rooms"
 METRIC_MODULES = tuple(
     _ROOT / "metrics" / name for name in ("embodied_caption", "embodied_navigation", "scene_grounding")
 )

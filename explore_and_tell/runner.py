@@ -13,6 +13,7 @@ from explore_and_tell.agents.interfaces import (
     Navigator,
     Observation,
     PrivilegedNavigator,
+    asked_sensors,
 )
 
 
@@ -75,7 +76,7 @@ def _ask(navigator: AnyNavigator, active: dict[int, Flight]) -> Sequence[Sequenc
     else:
         actions = navigator.select_actions(
             [
-                Observation.of(slot, flight.task, flight.episode, getattr(navigator, "sensors", ()))
+                Observation.of(slot, flight.task, flight.episode, asked_sensors(navigator))
                 for slot, flight in active.items()
             ]
         )

@@ -38,17 +38,17 @@ def next_action(memory: RoomMemory) -> tuple[float, ...]:
 
     is_stand = memory.map.is_known & (passing > 0.5)
     is_stand[1::2] = is_stand[:, 1::2] = False
-    is_stand[cells_of(here)] = True
+    is_stand[own := cells_of(here)] = True
     stands = np.nonzero(is_stand)
     by_ray = worth.samples(stands).sum(axis=-1)
     by_heading = by_ray @ _in_view(config.field_of_view)
     best_views = by_heading.max(axis=1)
     prospects = _prospects(stands, (best_views + by_ray.sum(axis=1)) / 2, passing, config.patience)
-    if len(memory.poses) >= _LEAST_VIEWS and prospects[cells_of(here)] < config.stop_worth:
+    if len(memory.poses) >= _LEAST_VIEWS and prospects[own] < config.stop_worth:
         return STOP
 
     places = STEP * (stands[0] - SIDE // 2 + 1j * (stands[1] - SIDE // 2))
-    steps = np.where(np.abs(places - here) < STEP, 0, (places - here) / facing)
+    steps = np.where((stands[0] == own[0]) & (stands[1] == own[1]), 0, (places - here) / facing)
     near = np.flatnonzero(np.maximum(np.abs(steps.real), np.abs(steps.imag)) <= MAX_MOVE)
     along = np.linspace(0.1, 1, 10)
     ways = passing[cells_of(here + np.outer(places[near] - here, along))]

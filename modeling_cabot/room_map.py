@@ -8,7 +8,7 @@ from .configuration_rooms import CabotRoomsConfig
 from .room_perception import CEILING, THING, WALL
 
 STEP = 0.2  # metres a cell
-SIDE = 191  # cells, with the start in the middle: a plan's diagonal, and a look beyond it, either way
+SIDE = 221  # cells, with the start in the middle: a plan's diagonal, and a look beyond it, either way
 _SECTORS = 4  # a second look at a place adds little unless it is from another side
 _BEARINGS = 90
 _FARTHEST = 7.0  # metres; depth is too rough beyond

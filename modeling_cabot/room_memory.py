@@ -64,6 +64,7 @@ class RoomMemory:
         self.config, self._lay_out = config, lay_out
         self.poses: list[Sequence[float]] = []
         self._views: list[tuple[Glimpse, Sequence[float] | None]] = []
+        self._layouts: dict[int, Layout] = {}
         self._levels = np.array(config.flight_levels)
         self._level_odds = np.zeros(len(self._levels))  # of the start's being at each
         self.start_height = math.nan
@@ -76,11 +77,18 @@ class RoomMemory:
         self.poses.append(pose)
         self._views.append((glimpse, action))
         self._weigh_levels()
-        believed, first = float(self._levels[self._level_odds.argmax()]), len(self.poses) - 1
-        if believed != self.start_height:
-            self.start_height, self.map, self.tracks, first = believed, RoomMap(self.config), None, 0
-        for view in range(first, len(self.poses)):
-            self._read(view)
+        believed = float(self._levels[self._level_odds.argmax()])
+        if believed == self.start_height:
+            self._read(len(self.poses) - 1)
+        else:
+            self.start_height, self._layouts = believed, {}
+            self.read_again()
+
+    def read_again(self, objects_only: bool = False) -> None:
+        """From its first view on, as after a change to its config."""
+        self.map, self.tracks = self.map if objects_only else RoomMap(self.config), None
+        for view in range(len(self.poses)):
+            self._read(view, objects_only)
 
     def objects(self, threshold: float | None = None) -> list[RememberedObject]:
         """Those that it would name, in the order of their discovery. `threshold=0` lists all that it remembers."""
@@ -130,16 +138,17 @@ class RoomMemory:
             end - start if action is None else complex(*action[:2]) * cmath.rect(1, math.radians(before[3])),
         )
 
-    def _read(self, view: int) -> None:
+    def _read(self, view: int, objects_only: bool = False) -> None:
         glimpse, (x, y, z, heading, elevation) = self._views[view][0], self.poses[view]
         camera = np.array([x, y, max(z + self.start_height, self._levels[0])])
-        layout = self._lay_out(glimpse, elevation, camera[2])
+        layout = self._layouts[view] = self._layouts.get(view) or self._lay_out(glimpse, elevation, camera[2])
         cos, sin = math.cos(math.radians(heading)), math.sin(math.radians(heading))
         turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])  # of rows, from the level frame
-        points = camera + layout.points.reshape(-1, 3) @ turn
-        self.map.add_view(camera, points, layout.point_spreads.ravel(), layout.kinds.ravel())
-        if view:
-            self.map.add_move(*self._move(view))
+        if not objects_only:
+            points = camera + layout.points.reshape(-1, 3) @ turn
+            self.map.add_view(camera, points, layout.point_spreads.ravel(), layout.kinds.ravel())
+            if view:
+                self.map.add_move(*self._move(view))
 
         weights, axes = glimpse.realness[:, None], layout.frames @ turn
         precision = (

@@ -15,7 +15,8 @@ from datasets_etcap.simulator import arrange, look_at, open_renderer
 from etcap_metrics import ground
 from explore_and_tell import CabotCaptionerAgent, Settings, evaluate, load_cabot
 from explore_and_tell.cli import main
-from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, OPEN_MODEL
+from explore_and_tell.hub.model_files import model_files
+from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, OPEN_MODEL, ROOMS_MODEL
 
 SCENES = 24
 
@@ -49,10 +50,13 @@ def test_it_flies_towards_good_viewpoints(flown, run):
     assert flown[0]["ne"] < run(navigator="still", captioner="reference")[0]["ne"] - 1
 
 
-@pytest.mark.parametrize("folder", [DEFAULT_MODEL, OPEN_MODEL], ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", [DEFAULT_MODEL, OPEN_MODEL, ROOMS_MODEL], ids=lambda folder: folder.name)
 def test_it_carries_todays_code_and_is_small(folder):
     source = {path.name: path for path in folder.parents[1].glob(f"{modeling_cabot.__name__}/[!_]*.py")}
-    assert {path.name: path.resolve() for path in folder.glob("*.py")} == source
+    linked = {path.name: path.resolve() for path in folder.glob("*.py")}
+    needed = linked if folder == ROOMS_MODEL else [name for name in source if "room" not in name]
+    assert linked == {name: source[name] for name in needed}
+    assert "modeling_rooms.py" in model_files(folder).files or folder != ROOMS_MODEL  # it follows the imports
     assert (folder / "model.safetensors").stat().st_size < 10_000_000
 
 

@@ -1,4 +1,4 @@
-"""Put a trained CaBOT into etcap/, as cabot or cabot-open: python training/ship_checkpoint.py runs/finished/cabot"""
+"""Put a trained CaBOT into etcap/, under its kind's name: python training/ship_checkpoint.py runs/finished/cabot"""
 
 import argparse
 import shutil
@@ -7,12 +7,12 @@ from pathlib import Path
 from safetensors.torch import load_file, save
 
 from datasets_etcap.files import atomic_path
-from explore_and_tell.checkpoint import is_open
-from explore_and_tell.resources import DEFAULT_MODEL, OPEN_MODEL
+from explore_and_tell.checkpoint import is_for_rooms, is_open
+from explore_and_tell.resources import DEFAULT_MODEL, OPEN_MODEL, ROOMS_MODEL
 
 
 def ship(source: Path) -> None:
-    target = OPEN_MODEL if is_open(source) else DEFAULT_MODEL
+    target = ROOMS_MODEL if is_for_rooms(source) else OPEN_MODEL if is_open(source) else DEFAULT_MODEL
     target.mkdir(exist_ok=True)
     for path in source.iterdir():
         with atomic_path(target / path.name) as scratch:

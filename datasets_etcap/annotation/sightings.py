@@ -78,7 +78,6 @@ class _ChosenFaces(Asset):
 
     def __init__(self, whole: Asset, chosen: np.ndarray) -> None:
         self.whole, self.chosen, self.category = whole, chosen, whole.category
-        self.id = whole.id
 
     def geometry(self) -> Geometry:
         whole = self.whole.geometry()

@@ -7,7 +7,15 @@ import numpy as np
 from datasets_etcap.annotation.planner import Trajectory
 from datasets_etcap.annotation.routes import UNREACHABLE, Routes
 from datasets_etcap.simulator.movement import move
-from datasets_etcap.simulator.world import STOP, Pose, action_between, cell_position, look_at, nearest_cell
+from datasets_etcap.simulator.world import (
+    STOP,
+    Action,
+    Pose,
+    action_between,
+    cell_position,
+    look_at,
+    nearest_cell,
+)
 from datasets_etcap.worlds.sight import Sight
 
 _LEAST_GAIN = 0.05
@@ -32,7 +40,7 @@ class TourPlanner:
         wanted = np.minimum(wanted, 0.8 * views.shares.max(axis=0)) + 1e-9
         merits = np.minimum(views.shares / wanted, 1) ** 2
         cells = [nearest_cell(pose.position, scene.bounds) for pose in views.poses]
-        numbers, poses, actions = routes.numbers(np.array(cells)), [start], []
+        numbers, poses, actions = routes.numbers(np.array(cells)), [start], list[Action]()
         due = np.full(len(wanted), self.looks) - np.minimum(sight.shares(poses)[0] / wanted, 1) ** 2
         while True:
             moves = routes.moves_from(nearest_cell(poses[-1].position, scene.bounds))

@@ -47,16 +47,7 @@ def scene_to_json(scene: Scene) -> str:
 
 def scene_from_json(text: str | bytes, library: AssetLibrary | None = None, name: str = "scene") -> Scene:
     """Read a scene. `library` must hold its real meshes, if it has any; errors begin with `name`."""
-    if len(text) > MAX_FILE_BYTES:
-        raise InputError(f"{name}: is larger than a scene file may be ({MAX_FILE_BYTES // 10**6} MB)")
-    try:
-        document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{name}: is not valid JSON ({error})") from None
-    if not isinstance(document, dict):
-        raise InputError(f"{name}: is not a scene file, which holds one JSON object")
-    check_format_version(document.get("format_version"), FORMAT_VERSION, name)
-
+    document = _document(text, name)
     library = AssetLibrary() if library is None else library
     objects = read_entries(document, "objects", 1, MAX_SCENE_OBJECTS, name)
     lights = read_entries(document, "lights", 0, MAX_LAMPS if "interior" in document else MAX_LIGHTS, name)
@@ -76,12 +67,33 @@ def save_scene(scene: Scene, path: str | Path) -> None:
 
 
 def load_scene(path: str | Path, library: AssetLibrary | None = None) -> Scene:
+    return scene_from_json(_content(path), library, str(path))
+
+
+def holds_a_room(path: str | Path) -> bool:
+    """Whether a scene file has an interior. It builds no object."""
+    return "interior" in _document(_content(path), str(path))
+
+
+def _content(path: str | Path) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+            return file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from None
-    return scene_from_json(content, library, str(path))
+
+
+def _document(text: str | bytes, name: str) -> dict[str, Any]:
+    if len(text) > MAX_FILE_BYTES:
+        raise InputError(f"{name}: is larger than a scene file may be ({MAX_FILE_BYTES // 10**6} MB)")
+    try:
+        document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name}: is not valid JSON ({error})") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{name}: is not a scene file, which holds one JSON object")
+    check_format_version(document.get("format_version"), FORMAT_VERSION, name)
+    return document
 
 
 def _world(document: dict[str, Any]) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def ceiling_lamps(interior: Interior, rng: np.random.Generator) -> tuple[Light, 
     lamps = []
     for space in interior.spaces:
         warmth, brightness = rng.uniform(-0.04, 0.12), rng.uniform(0.8, 1.15)
-        rgb = (round(min(1 + warmth, 1), 3), round(1 - abs(warmth) / 2, 3), round(min(1 - warmth, 1), 3))
+        rgb = (round(min(1 + warmth, 1.0), 3), round(1 - abs(warmth) / 2, 3), round(min(1 - warmth, 1.0), 3))
         for x0, y0, x1, y1 in np.multiply(space.rectangles, CELL_SIZE).tolist():
             xs, ys = (
                 np.linspace(low, high, 2 * math.ceil((high - low) / _LAMP_SPACING) + 1)[1::2]

@@ -75,6 +75,19 @@ class Observation(_Seen):
         return earlier
 
 
+def asked_sensors(agent: object) -> tuple[str, ...]:
+    """Of an agent or its class. Older agents may have an attribute of this name for something else."""
+    asked = getattr(agent, "sensors", ())
+    names = (
+        [asked]
+        if isinstance(asked, str)
+        else asked
+        if isinstance(asked, tuple | list | set | frozenset)
+        else ()
+    )
+    return tuple(name for name in names if isinstance(name, str))
+
+
 class Navigator(ABC):
     """Steers by pictures, its own past actions, and the sensors that its task declares."""
 
@@ -116,3 +129,8 @@ class Captioner(ABC):
 
     def describe_flights(self, flights: Sequence[Observation]) -> Sequence[str]:
         return self.describe([list(flight.pictures) for flight in flights])
+
+
+def describe_flights(captioner: Captioner, flights: Sequence[Observation]) -> Sequence[str]:
+    """Also for an object that has `describe`, and is no `Captioner`."""
+    return getattr(type(captioner), "describe_flights", Captioner.describe_flights)(captioner, flights)

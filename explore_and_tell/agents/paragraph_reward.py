@@ -1,10 +1,9 @@
 """A reward for flights after which a captioner tells the truth."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
-
-import numpy as np
 
 from datasets_etcap.annotation.facts import scene_facts
 from datasets_etcap.annotation.vocabulary import vocabulary
@@ -13,7 +12,7 @@ from datasets_etcap.simulator.camera import IMAGE_SIZE
 from datasets_etcap.simulator.flight import Flight
 from datasets_etcap.simulator.scene import Scene
 from etcap_metrics import GROUNDING_METRICS, grounding_scores
-from explore_and_tell.agents.interfaces import Captioner
+from explore_and_tell.agents.interfaces import Captioner, Observation, asked_sensors, describe_flights
 
 
 class ParagraphReward:
@@ -33,7 +32,9 @@ class ParagraphReward:
         return type(self), (self.captioner, self.score, self.size)
 
     def __call__(self, flights: Sequence[Flight]) -> list[float]:
-        paragraphs = self.captioner.describe([self._pictures(flight) for flight in flights])
+        paragraphs = describe_flights(
+            self.captioner, [self._observation(*each) for each in enumerate(flights)]
+        )
         scenes = [flight.task.scene for flight in flights]
         return [self._judge(paragraph, scene) for paragraph, scene in zip(paragraphs, scenes, strict=True)]
 
@@ -43,7 +44,10 @@ class ParagraphReward:
         known = vocabulary(item.category for item in scene.objects)
         return grounding_scores([paragraph], [self._facts[scene]], known).scores[self.score]
 
-    def _pictures(self, flight: Flight) -> list[np.ndarray]:
-        if flight.episode.size == self.size:
-            return flight.episode.pictures
-        return list(flight.renderer.render(flight.episode.poses, self.size).rgb)
+    def _observation(self, slot: int, flight: Flight) -> Observation:
+        episode = flight.episode
+        if episode.size != self.size:
+            views = flight.renderer.render(episode.poses, self.size, depth=bool(episode.depths))
+            depths = [] if views.depth is None else list(views.depth)
+            episode = replace(episode, size=self.size, pictures=list(views.rgb), depths=depths)
+        return Observation.of(slot, flight.task, episode, asked_sensors(self.captioner))

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--limit", type=count, metavar="N", help="N episodes, spread evenly over the scenes")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: a folder under runs/evaluate")
+    options.add_world(parser, "that of --data")
     options.add_data(parser)
     options.add_assets(parser)
     options.add_episode_rules(parser)
@@ -93,6 +94,7 @@ def run(args: argparse.Namespace) -> Output:
         names=options.given_names(args),
         vlm=options.given_vlm(args),
         keep_going=args.keep_going,
+        world=args.world,
         **_agent_settings(args),
     )
     out = args.out or Path("runs/evaluate") / _run_name(settings)
@@ -126,7 +128,7 @@ def _run_name(settings: Settings) -> str:
     from datasets_etcap.digests import short_digest
     from explore_and_tell.agents.arguments import recorded_arguments
 
-    parts = [settings.split, settings.navigator, settings.captioner]
+    parts = [*["rooms"] * (settings.world == "rooms"), settings.split, settings.navigator, settings.captioner]
     if settings.vlm:
         parts += [
             Path(settings.vlm.name).name.replace(":", "_")[:60],

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from explore_and_tell.commands import options
 from explore_and_tell.commands.output import Output, report_progress
 from explore_and_tell.commands.startup import seldom_collecting
+from explore_and_tell.resources import DEFAULT_MODEL, ROOMS_MODEL
 
 if TYPE_CHECKING:
     from datasets_etcap.assets.library import AssetLibrary
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seed", type=options.non_negative_int, metavar="N", help="of a new scene (default: 0)"
     )
     scene.add_argument("--scene", type=Path, metavar="FILE", help="a scene.json to explore instead")
+    options.add_world(parser, "that of --scene, or else tabletop")
     options.add_assets(parser)
     options.add_model(parser)
     options.add_names(parser)
@@ -44,14 +46,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Output:
     from datasets_etcap.assets.library import AssetLibrary
     from explore_and_tell.agents.separate import starting_cabot
-    from explore_and_tell.checkpoint import check_takes_names
+    from explore_and_tell.checkpoint import check_takes_names, check_world
     from explore_and_tell.episode_file import episode_record
     from explore_and_tell.wording import object_in_words
 
     names, vlm = options.given_names(args), options.given_vlm(args, alone=True)
+    is_indoors = _world_name(args) == "rooms"
     if vlm is None:
+        args.model = ROOMS_MODEL if is_indoors and args.model == DEFAULT_MODEL else args.model
+        check_world(args.model, _world_name(args))
         check_takes_names(args.model, names)
-    with nullcontext() if vlm else starting_cabot() as cabot:
+    with nullcontext() if vlm or is_indoors else starting_cabot() as cabot:
         library = AssetLibrary(options.asset_sources(args))
         task = _set_task(args, library)
         args.out.mkdir(parents=True, exist_ok=True)
@@ -61,6 +66,8 @@ def run(args: argparse.Namespace) -> Output:
             episode, paragraph, transcript = explore_with_vlm(
                 vlm, args.device, task, args.rules, args.renderer
             )
+        elif is_indoors:
+            (episode, paragraph), transcript = _through_rooms(args, task), {}
         else:
             assert cabot is not None
             (episode, paragraph), transcript = _with_cabot(cabot, args, task, library, names), {}
@@ -83,6 +90,30 @@ def run(args: argparse.Namespace) -> Output:
     ]
     data = episode_record(episode, paragraph) | {"objects": objects, "files": files} | transcript
     return Output(data, _in_words(data, vlm.name if vlm else "CaBOT"))
+
+
+def _world_name(args: argparse.Namespace) -> str:
+    from datasets_etcap.errors import InputError
+    from datasets_etcap.simulator.scene_file import holds_a_room
+
+    if not args.scene:
+        return args.world or "tabletop"
+    held = "rooms" if holds_a_room(args.scene) else "tabletop"
+    if args.world not in (None, held):
+        raise InputError(f"{args.scene}: is a scene of the {held} world, not of --world {args.world}")
+    return held
+
+
+def _through_rooms(args: argparse.Namespace, task: "Task") -> tuple["Episode", str]:
+    from explore_and_tell.agents.interfaces import Observation
+    from explore_and_tell.agents.rooms import RoomsAgent
+    from explore_and_tell.checkpoint import load_rooms_model
+    from explore_and_tell.runner import run_episodes
+
+    agent = RoomsAgent(load_rooms_model(args.model, args.device))
+    report_progress("Flying")
+    (episode,) = run_episodes([task], agent, args.rules, args.renderer)
+    return episode, agent.describe_flights([Observation.of(0, task, episode)])[0]
 
 
 def _with_cabot(
@@ -110,23 +141,23 @@ def _with_cabot(
 def _set_task(args: argparse.Namespace, library: "AssetLibrary") -> "Task":
     import numpy as np
 
-    from datasets_etcap.simulator.episode import Task
     from datasets_etcap.simulator.occupancy import Occupancy
     from datasets_etcap.simulator.scene_file import load_scene, scene_to_json
     from datasets_etcap.simulator.starts import evaluation_start, random_start
+    from datasets_etcap.worlds import world_named, world_of
 
     sources = options.asset_sources(args)
     if args.scene:
         scene = load_scene(args.scene, library)
     else:
-        from datasets_etcap.simulator.compose import random_scene
-
         report_progress("Dropping objects")
         # Built-in objects are of categories that the checkpoint knows, but none that it has seen.
-        scene = random_scene(args.seed or 0, library, "held_out" if sources == ("builtin",) else "any")
+        scene = world_named(_world_name(args)).random_scene(
+            args.seed or 0, library, "held_out" if sources == ("builtin",) else "any"
+        )
     # The start follows from the scene, so that its file gives the same flight again.
     rng = np.random.default_rng(zlib.crc32(scene_to_json(scene).encode()))
-    return Task(
+    return world_of(scene).task(
         scene,
         evaluation_start(random_start(rng, Occupancy(scene)), args.rules, args.start, rng, scene.centre),
     )

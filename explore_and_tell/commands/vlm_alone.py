@@ -8,7 +8,7 @@ import numpy as np
 
 from datasets_etcap.simulator.episode import Episode, Task
 from datasets_etcap.simulator.movement import Rules
-from explore_and_tell.agents.interfaces import AgentUnavailableError
+from explore_and_tell.agents.interfaces import AgentUnavailableError, Observation
 from explore_and_tell.agents.vlm.agent import VlmAgent
 from explore_and_tell.agents.vlm.settings import VlmSettings
 from explore_and_tell.agents.vlm.usage import usage_in_words, usage_of
@@ -24,7 +24,7 @@ def explore_with_vlm(
     agent = VlmAgent(settings, device)
     report_progress("Flying")
     (episode,) = run_episodes([task], agent, rules, renderer)
-    (paragraph,) = agent.describe([episode.pictures])
+    (paragraph,) = agent.describe_flights([Observation.of(0, task, episode)])
     return episode, paragraph, _transcript(agent, agent.take_exchanges()[0])
 
 

@@ -29,11 +29,14 @@ LINE_LETTERS = 96
 MUTED = (100, 116, 139)
 EMPTY = (241, 245, 249)
 STEP_MILLISECONDS = 900
+ROOM_STEP_MILLISECONDS = 600
 ENDING_MILLISECONDS = 7000
 
 
 def save_gif(path: str | Path, scene: Scene, episode: Episode, paragraph: str) -> None:
-    lines = textwrap.wrap(paragraph, LINE_LETTERS, max_lines=8) or ["(no paragraph)"]
+    lines = textwrap.wrap(paragraph, LINE_LETTERS, max_lines=8 if scene.interior is None else 14) or [
+        "(no paragraph)"
+    ]
     height = TEXT_TOP + LINE_HEIGHT * len(lines) + MARGIN
     reach = reach_of(scene, episode.poses)
     frames = []
@@ -45,7 +48,9 @@ def save_gif(path: str | Path, scene: Scene, episode: Episode, paragraph: str) -
 
     with ThreadPoolExecutor(thread_count()) as pool:
         first, *rest = pool.map(_to_palette, frames)
-    durations = [STEP_MILLISECONDS] * len(rest) + [ENDING_MILLISECONDS]
+    durations = [STEP_MILLISECONDS if scene.interior is None else ROOM_STEP_MILLISECONDS] * len(rest) + [
+        ENDING_MILLISECONDS
+    ]
     with atomic_path(path) as scratch:
         first.save(scratch, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
 

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from scipy.ndimage import maximum_filter
 
-from datasets_etcap.simulator.camera import FIELD_OF_VIEW
+from datasets_etcap.simulator.camera import FIELD_OF_VIEW, field_of_view
+from datasets_etcap.simulator.interior import strip_edge
 from datasets_etcap.simulator.rendering import open_renderer
-from datasets_etcap.simulator.scene import Scene
+from datasets_etcap.simulator.scene import Light, Scene
 from datasets_etcap.simulator.world import Pose, cell_position
 
 ACCENT = (234, 88, 12)
@@ -19,6 +22,7 @@ PAPER = (226, 232, 240)
 _MARGIN = 0.5  # metres, which leave room for a marker on the last cell
 _OVERSAMPLING = 2  # Pillow draws no smooth lines, so the map is drawn larger and reduced
 _GAZE_LENGTH = 0.9
+_DAYLIGHT = (Light("sun", (5.0, -5.0, 25.0), 1.1, (1.0, 1.0, 1.0)),)
 
 _overheads: WeakKeyDictionary[Scene, dict[tuple[int, float], Image.Image]] = WeakKeyDictionary()
 
@@ -36,12 +40,20 @@ def draw_map(scene: Scene, poses: Sequence[Pose], size: int = 384, reach: float 
         cached[side, reach] = _overhead(scene, side, reach)
     picture = cached[side, reach].copy()
     if poses:
-        _draw_flight(ImageDraw.Draw(picture, "RGBA"), _from_centre(scene, poses), side, reach)
+        _draw_flight(
+            ImageDraw.Draw(picture, "RGBA"),
+            _from_centre(scene, poses),
+            side,
+            reach,
+            field_of_view(scene.focal_length),
+        )
     return picture.reduce(_OVERSAMPLING)
 
 
 def reach_of(scene: Scene, poses: Sequence[Pose]) -> float:
     """The smallest `reach` that shows the scene and a whole flight with a margin."""
+    if scene.interior is not None:
+        return max(scene.centre[:2]) + 1.5 * _MARGIN
     farthest = max(
         *scene.extents[:2], *(abs(value) for pose in _from_centre(scene, poses) for value in (pose.x, pose.y))
     )
@@ -54,11 +66,19 @@ def _from_centre(scene: Scene, poses: Sequence[Pose]) -> list[Pose]:
 
 
 def _overhead(scene: Scene, side: int, reach: float) -> Image.Image:
+    x, y, _ = scene.centre
+    floor = Image.new("RGB", (side, side), PAPER)
+    if scene.interior is not None:
+        floor = _floor_plan(scene, side, reach)
+        # Out of doors, the narrow lens shows the objects from above much as a plan does.
+        moved = [
+            replace(item, position=tuple(np.subtract(item.position, (x, y, 0)))) for item in scene.objects
+        ]
+        scene, x, y = Scene(tuple(moved), _DAYLIGHT), 0.0, 0.0
     height = scene.floor_height + reach / math.tan(math.radians(FIELD_OF_VIEW / 2))
-    views = open_renderer(scene).render([Pose(*scene.centre[:2], height, 90.0, -90.0)], size=side)
+    views = open_renderer(scene).render([Pose(x, y, height, 90.0, -90.0)], size=side)
     picture = Image.fromarray(views.rgb[0])
 
-    floor = Image.new("RGB", picture.size, PAPER)
     draw = ImageDraw.Draw(floor, "RGBA")
     for metres in range(-int(reach), int(reach) + 1):
         at, _ = _pixel(metres, 0, side, reach)
@@ -71,13 +91,27 @@ def _overhead(scene: Scene, side: int, reach: float) -> Image.Image:
     return Image.composite(picture, floor, objects)
 
 
-def _draw_flight(draw: ImageDraw.ImageDraw, poses: Sequence[Pose], side: int, reach: float) -> None:
+def _floor_plan(scene: Scene, side: int, reach: float) -> Image.Image:
+    assert scene.interior is not None
+    headroom, ticks = scene.interior.headroom, reach * (2 * (np.arange(side) + 0.5) / side - 1)
+    near_air = maximum_filter(headroom, 3) > 0
+    kinds = np.pad(np.where(headroom > 0, 1, 2 * near_air), 1)
+    across, down = (
+        np.searchsorted([strip_edge(strip) for strip in range(count + 1)], middle + sign * ticks)
+        for count, middle, sign in zip(headroom.shape, scene.centre, (1, -1), strict=False)
+    )
+    return Image.fromarray(np.array([WHITE, PAPER, INK], np.uint8)[kinds[across, down[:, None]]])
+
+
+def _draw_flight(
+    draw: ImageDraw.ImageDraw, poses: Sequence[Pose], side: int, reach: float, lens: float
+) -> None:
     unit = side / 128
     points = [_pixel(pose.x, pose.y, side, reach) for pose in poses]
     (x, y), now = points[-1], poses[-1]
 
     gaze = _GAZE_LENGTH * side / (2 * reach)
-    left_edge, right_edge = -now.heading - FIELD_OF_VIEW / 2, -now.heading + FIELD_OF_VIEW / 2
+    left_edge, right_edge = -now.heading - lens / 2, -now.heading + lens / 2
     draw.pieslice((x - gaze, y - gaze, x + gaze, y + gaze), left_edge, right_edge, fill=(*ACCENT, 70))
     draw.line(points, fill=ACCENT, width=round(0.9 * unit), joint="curve")
     for point in points[1:-1]:

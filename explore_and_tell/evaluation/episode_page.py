@@ -23,12 +23,12 @@ from explore_and_tell.evaluation.comparison_table import LOWER_IS_BETTER
 from explore_and_tell.evaluation.marking import false_statements, marked_pieces
 from explore_and_tell.evaluation.saved_run import EpisodeId, SavedRun
 from explore_and_tell.evaluation.tables import TITLES, agent_in_words, conduct_in_words, shown_score
-from explore_and_tell.resources import DEFAULT_DATA
+from explore_and_tell.resources import DEFAULT_DATA, ROOMS_DATA
 from explore_and_tell.wording import action_in_words, object_in_words
 
 MAX_SHOWN = 2000
 _TEMPLATE = Path(__file__).with_name("episode_page.html")
-_HEADLINE_SCORES = ("object_f1", "colour_accuracy", "relation_accuracy", "cider", "ne", "ss")
+_HEADLINE_SCORES = ("object_f1", "colour_accuracy", "relation_accuracy", "cider", "ne", "ss", "objects_seen")
 
 
 def worst_first(run: SavedRun, by: str) -> list[EpisodeId]:
@@ -90,8 +90,9 @@ def _data_of(run: SavedRun) -> Path:
     path = Path(run.report["provenance"]["data"]["path"])
     if path.is_dir():
         return path
-    if path.name == DEFAULT_DATA.name:
-        return DEFAULT_DATA
+    for shipped in (DEFAULT_DATA, ROOMS_DATA):
+        if path.name == shipped.name:
+            return shipped
     raise InputError(f"{path}: the run's dataset is no longer there; give its place as --data")
 
 

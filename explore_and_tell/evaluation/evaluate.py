@@ -11,6 +11,7 @@ from tqdm import tqdm
 from datasets_etcap.dataset import SceneRecord, read_vocabulary
 from datasets_etcap.errors import InputError
 from datasets_etcap.parallel import available_cores, ordered_map
+from datasets_etcap.simulator.flight import ROOM_RULES
 from explore_and_tell.evaluation.predictions import predictions_of
 from explore_and_tell.evaluation.progress import FinishedBatches
 from explore_and_tell.evaluation.provenance import provenance
@@ -22,6 +23,7 @@ from explore_and_tell.evaluation.worker import Outcome, Worker, open_split
 from explore_and_tell.launch import gather_and_leave, join_launch, place_in_launch
 
 _MOST_WORKERS = 8  # by default; each holds its own torch
+_ROOMS_BATCH_SIZE = 4  # by default; our agents gain nothing from more, and a flight holds 25 MB
 _LEAST_BATCHES_PER_WORKER = 2  # for it to be worth starting
 
 
@@ -47,6 +49,8 @@ def evaluate(
     rank, world_size, _ = place_in_launch()
     if world_size > 1:
         join_launch(cpu=settings.device == "cpu")
+    if settings.world == "rooms" and batch_size == BATCH_SIZE and not (settings.vlm or settings.own_agents):
+        batch_size = _ROOMS_BATCH_SIZE
     progress = FinishedBatches(out, measured_on)
     outcomes = _run_batches(make_batches(keys, batch_size)[rank::world_size], settings, progress, workers)
     if world_size > 1:
@@ -64,7 +68,20 @@ def evaluate(
     return report
 
 
+def _check_rooms(settings: Settings) -> None:
+    if settings.rules != "physical":
+        raise InputError(ROOM_RULES)
+    if settings.navigator == "joint":
+        raise InputError(
+            "--navigator joint is for the tabletop; in rooms, cabot itself stops by what it believes"
+        )
+    if settings.captioner == "template":
+        raise InputError("--captioner template is for the tabletop; in rooms, cabot itself writes by rule")
+
+
 def _check_possible(settings: Settings, keys: Sequence[EpisodeKey]) -> None:
+    if settings.world == "rooms":
+        _check_rooms(settings)
     if not keys:
         raise InputError(f"{settings.data}: the split {settings.split!r} has no trajectories")
     if bool(settings.vlm) != ("vlm" in (settings.navigator, settings.captioner)):
@@ -91,7 +108,7 @@ def _check_complete(settings: Settings, record: SceneRecord) -> None:
     needed = {
         "objects (its metadata and assets)": record.scene_json,
         "paragraphs": record.captions,
-        "good viewpoints": record.good_viewpoints,
+        "good viewpoints": record.good_viewpoints or settings.world == "rooms",
     }
     for name, value in needed.items():
         if not value:

@@ -20,6 +20,7 @@ class Attempt:
     task: Task
     episode: Episode = field(init=False)
     paragraphs: list[str] = field(default_factory=lambda: [""])
+    curve: list[str] = field(default_factory=list)  # the paragraphs after CURVE_VIEWS
     failure: str | None = None
     exchanges: list[dict[str, Any]] = field(default_factory=list)  # with a vision-language model
 

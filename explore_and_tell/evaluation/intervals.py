@@ -6,6 +6,7 @@ import numpy as np
 
 from etcap_metrics import GROUNDING_METRICS, Scores, pool_counts
 from etcap_metrics.caption.bleu import bleu_from_counts
+from etcap_metrics.grounding.curve import pool_curve
 
 DRAWS = 1000
 Interval = tuple[float, float]
@@ -42,6 +43,7 @@ def draw_scores(
     if GROUNDING_METRICS[0] in drawn:
         pooled = [pool_counts([{key: sums[key][draw] for key in sums}]) for draw in range(len(weights))]
         drawn |= {name: np.array([each[name] for each in pooled]) for name in GROUNDING_METRICS}
+    drawn |= pool_curve(sums)
     if "meteor" in drawn:
         # Only Java can pool METEOR, so the interval is that of the episodes' mean, moved to the pooled score.
         drawn["meteor"] += scores.scores["meteor"] - drawn["meteor"][0]

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from statistics import fmean
 from typing import Any
 
 from tqdm import tqdm
@@ -17,11 +18,13 @@ from etcap_metrics import (
     Scores,
     SmallCorpusWarning,
     caption_scores,
+    curve_scores,
     grounding_scores,
     navigation_scores,
 )
+from etcap_metrics.grounding.curve import AREA
 from explore_and_tell.evaluation.predictions import Prediction
-from explore_and_tell.evaluation.settings import EXTRA_METRICS
+from explore_and_tell.evaluation.settings import CURVE_VIEWS, EXTRA_METRICS
 
 # These depend on which other episodes are scored, so a subset cannot take them from the whole.
 _CORPUS_METRICS = ("bleu1", "bleu2", "bleu3", "bleu4", "cider", "meteor")
@@ -35,11 +38,10 @@ def score_all(
     is_encoder: str | None = None,
 ) -> Scores:
     """`also` names the `EXTRA_METRICS` that are wanted. IS draws the views again, with `renderer`."""
-    rows = _with_pictures(predictions, renderer) if "is" in also else map(_navigation_row, predictions)
-    encoder = {"encoder": is_encoder} if is_encoder else {}
-    result = navigation_scores(rows, ["ne", "ss", *{"is"}.intersection(also)], **encoder)
-    last_views = [each.outcome.areas[-1].values() for each in predictions]
-    result.add("found_objects", [float(finds_objects(areas, IMAGE_SIZE)) for areas in last_views])
+    if predictions[0].record.good_viewpoints:
+        result = _viewpoint_scores(predictions, also, renderer, is_encoder)
+    else:
+        result = _room_scores(predictions, vocabulary)
     result.add("views", [len(each.outcome.poses) for each in predictions])
 
     result = result.merged(
@@ -51,8 +53,38 @@ def score_all(
     else:
         result.skipped |= dict.fromkeys(GROUNDING_METRICS, "the dataset lacks the facts of some scenes")
     for name in EXTRA_METRICS:
-        if name not in also:
+        if name not in also and name not in result.skipped:
             result.skip(name, "computed only on request, with --also")
+    return result
+
+
+def _viewpoint_scores(
+    predictions: Sequence[Prediction], also: Collection[str], renderer: str, is_encoder: str | None
+) -> Scores:
+    rows = _with_pictures(predictions, renderer) if "is" in also else map(_navigation_row, predictions)
+    encoder = {"encoder": is_encoder} if is_encoder else {}
+    result = navigation_scores(rows, ["ne", "ss", *{"is"}.intersection(also)], **encoder)
+    last_views = [each.outcome.areas[-1].values() for each in predictions]
+    result.add("found_objects", [float(finds_objects(areas, IMAGE_SIZE)) for areas in last_views])
+    return result
+
+
+def _room_scores(predictions: Sequence[Prediction], vocabulary: Mapping[str, Any]) -> Scores:
+    result = Scores()
+    if any(each.outcome.curve for each in predictions):
+        said = {
+            views: ["" if each.outcome.failure else each.outcome.curve[place] for each in predictions]
+            for place, views in enumerate(CURVE_VIEWS)
+        }
+        result = curve_scores(said, [each.record.facts or {} for each in predictions], vocabulary)
+    else:
+        result.skipped[AREA] = "it needs a paragraph of each flight's own first views"
+    if all(each.outcome.seen for each in predictions):
+        result.add("objects_seen", [fmean(each.outcome.seen) for each in predictions])
+    else:
+        result.skipped["objects_seen"] = "the flights were cut short after they were flown"
+    for name in ("ne", "is", "ss"):
+        result.skip(name, "they compare a flight with one good viewpoint, and no one place shows a room")
     return result
 
 

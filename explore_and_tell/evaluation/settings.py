@@ -7,17 +7,25 @@ from typing import TYPE_CHECKING, Any
 
 from explore_and_tell.agents.defaults import PATIENCE
 from explore_and_tell.devices import chosen_device
-from explore_and_tell.resources import DEFAULT_DATA, DEFAULT_MODEL, data_folder, model_folder
+from explore_and_tell.resources import (
+    DEFAULT_DATA,
+    DEFAULT_MODEL,
+    ROOMS_DATA,
+    ROOMS_MODEL,
+    data_folder,
+    model_folder,
+)
 
 if TYPE_CHECKING:
     from datasets_etcap.simulator.movement import Rules
     from datasets_etcap.simulator.starts import Start
     from explore_and_tell.agents.vlm.settings import VlmSettings
 
-NAVIGATORS = ("cabot", "joint", "oracle", "rule", "random", "still")
+NAVIGATORS = ("cabot", "joint", "oracle", "rule", "random", "still", "orbit", "sweep", "planner")
 CAPTIONERS = ("cabot", "template", "blind", "reference")
 EXTRA_METRICS = ("meteor", "spice", "is")  # slow, or in need of Java or a download
 BATCH_SIZE = 24
+CURVE_VIEWS = (1, 5, 10, 15, 20, 25, 30, 35, 40)  # after which a flight through rooms is described
 
 
 @dataclass(frozen=True)
@@ -41,11 +49,17 @@ class Settings:
     agent_args: Mapping[str, Any] = field(default_factory=dict, hash=False)  # for the user's classes
     vlm: "VlmSettings | None" = None  # the model behind a navigator or captioner named "vlm"
     keep_going: bool = False  # score an episode in which the user's agent fails as failed
+    world: str | None = (
+        None  # by default, the dataset's. "rooms" also picks their shipped data and checkpoint
+    )
 
     def __post_init__(self) -> None:
         # Callers may give these as text.
-        object.__setattr__(self, "data", data_folder(self.data))
-        object.__setattr__(self, "model", model_folder(self.model))
+        data = ROOMS_DATA if (self.world, self.data) == ("rooms", DEFAULT_DATA) else data_folder(self.data)
+        object.__setattr__(self, "data", data)
+        object.__setattr__(self, "world", _world_of(data, self.world))
+        is_default = (self.world, self.model) == ("rooms", DEFAULT_MODEL)
+        object.__setattr__(self, "model", ROOMS_MODEL if is_default else model_folder(self.model))
         object.__setattr__(self, "device", chosen_device(self.device))
 
     @property
@@ -56,3 +70,22 @@ class Settings:
     def own_agents(self) -> list[str]:
         """The user's classes, each once."""
         return sorted({self.navigator, self.captioner} - {*NAVIGATORS, *CAPTIONERS, "vlm"})
+
+    @property
+    def has_curve(self) -> bool:
+        """Whether flights are also described part of the way. Paragraphs that change hands have no such past."""
+        return self.world == "rooms" and self.captioner not in ("blind", "reference") and not self.upper_bound
+
+
+def _world_of(data: Path, asked: str | None) -> str:
+    from datasets_etcap.dataset.manifest import read_manifest
+    from datasets_etcap.errors import InputError
+    from datasets_etcap.worlds import world_named
+
+    try:
+        held = read_manifest(data).world
+    except InputError:  # the evaluation will say what is wrong with the folder
+        return world_named(asked or "tabletop").name
+    if asked is not None and world_named(asked).name != held:
+        raise InputError(f"{data}: holds scenes of the {held} world, not of --world {asked}")
+    return held

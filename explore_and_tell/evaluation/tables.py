@@ -6,6 +6,7 @@ from typing import Any
 
 from datasets_etcap.markdown_text import as_text
 from explore_and_tell.agents.vlm.usage import usage_in_words
+from explore_and_tell.evaluation.settings import CURVE_VIEWS
 
 _TABLES = {
     "Navigation": {
@@ -16,6 +17,7 @@ _TABLES = {
         "is_l": "IS^l",
         "ss_l": "SS^l",
         "found_objects": "Found",
+        "objects_seen": "Seen",
         "views": "Views",
     },
     "Word overlap": {
@@ -41,6 +43,10 @@ _TABLES = {
         "small_object_f1": "Small F1",
         "colour_accuracy": "Colour",
         "relation_accuracy": "Relation",
+    },
+    "Object F1 by views used": {
+        **{f"object_f1_at_{views}": f"F1@{views}" for views in CURVE_VIEWS},
+        "object_f1_area": "F1 area",
     },
 }
 TITLES = {name: title for columns in _TABLES.values() for name, title in columns.items()}
@@ -92,13 +98,19 @@ def markdown_table(rows: Sequence[Sequence[str]]) -> str:
 
 def _heading(report: Mapping[str, Any]) -> str:
     run = report["provenance"]
+    units = "," if "world" in run else ", NE is in metres,"
     title = f"{agent_in_words(run)}{' (UPPER BOUND)' * run['upper_bound']}"
     return "\n".join(
         [
             "# " + as_text(f"{run['split']}: {title}") + "\n",
             f"Episodes: {report['episodes']:,}. Scenes: {report['scenes']:,}. Rules: {run['rules']}. "
-            f"Start: {run['start']}. Renderer: {run['renderer']}.",
-            "Scores are x 100, NE is in metres, and ^l is length-penalised. Brackets hold 95% intervals.",
+            f"Start: {run['start']}. Renderer: {run['renderer']}."
+            + (
+                f" World: {run['world']}. Sensors: RGB, {', '.join(run['sensors'])}."
+                if "world" in run
+                else ""
+            ),
+            f"Scores are x 100{units} and ^l is length-penalised. Brackets hold 95% intervals.",
             *map(as_text, run["privileged"]),
             *conduct_in_words(report),
         ]

@@ -11,28 +11,30 @@ import numpy as np
 from datasets_etcap.assets.library import AssetLibrary
 from datasets_etcap.dataset import SceneRecord, read_scenes, read_vocabulary
 from datasets_etcap.errors import InputError
-from datasets_etcap.simulator.episode import Task
 from datasets_etcap.simulator.flight import begin_flights
 from datasets_etcap.simulator.starts import evaluation_start
-from explore_and_tell.agents import baselines
+from datasets_etcap.worlds import ROOMS, World, world_named
+from explore_and_tell.agents.baselines import baseline
 from explore_and_tell.agents.custom import find_agent
-from explore_and_tell.agents.interfaces import AnyNavigator, Captioner, MiscountError
-from explore_and_tell.checkpoint import is_open, load_cabot
+from explore_and_tell.agents.interfaces import (
+    AnyNavigator,
+    Captioner,
+    MiscountError,
+    Observation,
+    asked_sensors,
+    describe_flights,
+)
+from explore_and_tell.checkpoint import is_open, load_cabot, load_rooms_model
 from explore_and_tell.evaluation.failures import Attempt, Referee, cause_in_words
+from explore_and_tell.evaluation.provenance import sensors_of
 from explore_and_tell.evaluation.selection import EpisodeKey
-from explore_and_tell.evaluation.settings import Settings
+from explore_and_tell.evaluation.settings import CURVE_VIEWS, Settings
 from explore_and_tell.runner import fly
 
 if TYPE_CHECKING:
     from explore_and_tell.agents.cabot import CabotCaptionerAgent, CabotNavigatorAgent
+    from explore_and_tell.agents.rooms import RoomsAgent
     from explore_and_tell.agents.vlm.agent import VlmAgent
-
-_BASELINES: dict[str, type[AnyNavigator]] = {
-    "oracle": baselines.OracleNavigator,
-    "rule": baselines.RuleNavigator,
-    "random": baselines.RandomNavigator,
-    "still": baselines.StillNavigator,
-}
 
 
 class Outcome(NamedTuple):
@@ -44,6 +46,8 @@ class Outcome(NamedTuple):
     paragraphs: list[str]  # the last is the whole flight's; for the upper bound there is one per view
     failure: str | None = None  # when and how the user's agent failed
     exchanges: Sequence[dict[str, Any]] = ()  # a vision-language model's prompts and replies
+    curve: Sequence[str] = ()  # in rooms: the paragraphs after CURVE_VIEWS
+    seen: Sequence[bool] = ()  # for each object
 
 
 def open_split(settings: Settings) -> Sequence[SceneRecord]:
@@ -77,6 +81,8 @@ class Worker:
                 each.paragraphs,
                 each.failure,
                 each.exchanges,
+                each.curve,
+                each.episode.seen_objects,
             )
             for each in attempts
         ]
@@ -89,7 +95,7 @@ class Worker:
             trajectory.poses[0], self.settings.rules, self.settings.start, rng, record.scene.centre
         )
         name = f"scene {record.scene_id}, trajectory {trajectory.trajectory_id}"
-        return Attempt(name, Task(record.scene, start, trajectory.poses))
+        return Attempt(name, self._world.task(record.scene, start, trajectory.poses, self._sensors))
 
     def _fly(self, attempts: list[Attempt]) -> None:
         settings, navigator = self.settings, self._navigator
@@ -110,14 +116,17 @@ class Worker:
     def _caption(self, attempts: list[Attempt]) -> None:
         """For the upper bound, it is given one attempt, and describes that after each view."""
         settings = self.settings
+        asked = asked_sensors(self._captioner)
+        flights = [Observation.of(slot, each.task, each.episode, asked) for slot, each in enumerate(attempts)]
         try:
             if settings.upper_bound:
-                attempts[0].paragraphs = self._describe_after_each_view(attempts[0].episode.pictures)
+                attempts[0].paragraphs = self._describe_after_each_view(flights[0])
                 attempts = attempts * len(attempts[0].paragraphs)
             else:
-                paragraphs = self._describe([each.episode.pictures for each in attempts])
-                for attempt, paragraph in zip(attempts, paragraphs, strict=True):
-                    attempt.paragraphs = [paragraph]
+                for attempt, paragraph in zip(attempts, self._describe(flights), strict=True):
+                    attempt.paragraphs, attempt.curve = [paragraph], []
+                for views in CURVE_VIEWS if settings.has_curve else ():
+                    self._describe_so_far(attempts, flights, views)
         except Exception as error:
             if settings.captioner not in settings.own_agents:
                 raise
@@ -125,15 +134,24 @@ class Worker:
             referee.blame(attempts, error, self._caption)
         self._collect_exchanges(attempts)
 
-    def _describe_after_each_view(self, pictures: list[np.ndarray]) -> list[str]:
-        ends = range(1, len(pictures) + 1)
-        if self.settings.captioner == "cabot":  # it can look at each picture once
-            perceived = self._cabot[1].perceive(pictures)
-            return self._cabot[1].write([perceived[:end] for end in ends])
-        return self._describe([pictures[:end] for end in ends])
+    def _describe_so_far(self, attempts: list[Attempt], flights: list[Observation], views: int) -> None:
+        """A flight that had ended by then has said all that it will."""
+        longer = [flight.first(views) for flight in flights if len(flight.pictures) > views]
+        said = dict(
+            zip((flight.slot for flight in longer), self._describe(longer) if longer else (), strict=True)
+        )
+        for slot, attempt in enumerate(attempts):
+            attempt.curve.append(said.get(slot, attempt.paragraphs[-1]))
 
-    def _describe(self, flights: list[list[np.ndarray]]) -> list[str]:
-        answer = self._captioner.describe(flights)
+    def _describe_after_each_view(self, flight: Observation) -> list[str]:
+        ends = range(1, len(flight.pictures) + 1)
+        if self.settings.captioner == "cabot" and self._world != ROOMS:  # it can look at each picture once
+            perceived = self._cabot[1].perceive(flight.pictures)
+            return self._cabot[1].write([perceived[:end] for end in ends])
+        return self._describe([flight.first(end) for end in ends])
+
+    def _describe(self, flights: list[Observation]) -> list[str]:
+        answer = describe_flights(self._captioner, flights)
         if not isinstance(answer, list | tuple) or len(answer) != len(flights):
             raise MiscountError(
                 f"describe must return a list of {len(flights)} paragraphs, not {answer!r:.60}"
@@ -149,6 +167,14 @@ class Worker:
                 attempts[slot].exchanges += exchanges
 
     @cached_property
+    def _world(self) -> World:
+        return world_named(str(self.settings.world))
+
+    @cached_property
+    def _sensors(self) -> tuple[str, ...]:
+        return sensors_of(self.settings)
+
+    @cached_property
     def _records(self) -> Sequence[SceneRecord]:
         return open_split(self.settings)
 
@@ -160,10 +186,10 @@ class Worker:
 
             return JointNavigator(*self._cabot, self.settings.patience)
         if name == "cabot":
-            return self._cabot[0]
+            return self._rooms if self._world == ROOMS else self._cabot[0]
         if name == "vlm":
             return self._vlm
-        return _BASELINES[name]() if name in _BASELINES else self._own_agents[name]
+        return self._own_agents[name] if name in self.settings.own_agents else baseline(name, self._world)
 
     @cached_property
     def _captioner(self) -> Captioner:
@@ -174,8 +200,9 @@ class Worker:
             return TemplateCaptioner(self._cabot[1])
         if name == "vlm":
             return self._vlm
-        # The blind baseline's paragraphs change scenes when they are scored.
-        return self._cabot[1] if name in ("cabot", "blind") else self._own_agents[name]
+        if name in ("cabot", "blind"):  # the blind baseline's paragraphs change scenes when they are scored
+            return self._rooms if self._world == ROOMS else self._cabot[1]
+        return self._own_agents[name]
 
     @cached_property
     def _own_agents(self) -> dict[str, Any]:
@@ -186,6 +213,10 @@ class Worker:
                 agents[name] = kind(**self.settings.agent_args)
             except Exception as error:
                 raise InputError(f"{name}: cannot be constructed: {cause_in_words(error, kind)}") from error
+            if self._world == ROOMS and not set(asked_sensors(agents[name])) <= set(self._sensors):
+                raise InputError(
+                    f"{name}: must list its sensors on the class, so that the report can name them"
+                )
         return agents
 
     @cached_property
@@ -196,13 +227,24 @@ class Worker:
         return VlmAgent(self.settings.vlm, self.settings.device, self.replies)
 
     @cached_property
-    def _cabot(self) -> tuple["CabotNavigatorAgent", "CabotCaptionerAgent"]:
+    def _rooms(self) -> "RoomsAgent":
+        from explore_and_tell.agents.rooms import RoomsAgent
+
+        self._use_one_thread()
+        return RoomsAgent(load_rooms_model(self.settings.model, self.settings.device))
+
+    def _use_one_thread(self) -> None:
+        """The rounding must not depend on how many processes share the cores."""
         import torch
 
+        if not self.settings.own_agents and not self.settings.vlm:
+            torch.set_num_threads(1)
+
+    @cached_property
+    def _cabot(self) -> tuple["CabotNavigatorAgent", "CabotCaptionerAgent"]:
         from explore_and_tell.agents.cabot import CabotCaptionerAgent, CabotNavigatorAgent
 
-        if not self.settings.own_agents and not self.settings.vlm:
-            torch.set_num_threads(1)  # the rounding must not depend on how many processes share the cores
+        self._use_one_thread()
         settings = self.settings
         # The whole dataset's names: one scene's would give away what it holds.
         known = read_vocabulary(settings.data)["categories"] if is_open(settings.model) else ()

@@ -8,7 +8,7 @@ from yaml import YAMLError
 from datasets_etcap.dataset.manifest import CARD, check_shard, read_manifest, read_vocabulary
 from datasets_etcap.errors import InputError, first_line
 from explore_and_tell.hub.listing import RepositoryFiles, list_folder
-from explore_and_tell.resources import DEFAULT_MODEL, OPEN_MODEL
+from explore_and_tell.resources import DEFAULT_MODEL, OPEN_MODEL, ROOMS_DATA, ROOMS_MODEL
 
 
 def dataset_files(folder: Path) -> RepositoryFiles:
@@ -20,7 +20,7 @@ def dataset_files(folder: Path) -> RepositoryFiles:
     shards = {file["path"]: folder / file["path"] for file in manifest.files}
     listing = list_folder(
         folder,
-        leave_out=(DEFAULT_MODEL.name, OPEN_MODEL.name),
+        leave_out=(DEFAULT_MODEL.name, OPEN_MODEL.name, ROOMS_MODEL.name, ROOMS_DATA.name),
         follow={str(parent) for name in shards for parent in PurePosixPath(name).parents},
     )
     if strays := manifest.strays(listing.files):

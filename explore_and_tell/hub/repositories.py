@@ -4,10 +4,21 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from datasets_etcap.dataset.manifest import read_manifest
+from explore_and_tell.checkpoint import is_for_rooms
 from explore_and_tell.hub.dataset_files import dataset_files
 from explore_and_tell.hub.listing import list_folder, package_folder
 from explore_and_tell.hub.model_files import model_files
-from explore_and_tell.resources import DEFAULT_MODEL, METRIC_MODULES, OPEN_MODEL, data_folder, model_folder
+from explore_and_tell.resources import (
+    DEFAULT_DATA,
+    DEFAULT_MODEL,
+    METRIC_MODULES,
+    OPEN_MODEL,
+    ROOMS_DATA,
+    ROOMS_MODEL,
+    data_folder,
+    model_folder,
+)
 
 # The Space carries their source, because none of them is on PyPI.
 SPACE_PACKAGES = ("datasets_etcap", "etcap_metrics", "explore_and_tell", "modeling_cabot", "spaces_demo")
@@ -34,12 +45,21 @@ def repositories(data: str | Path, model: str | Path, only: Collection[str] = ()
         return not only or part in only
 
     if wanted("dataset"):
-        yield Repository("dataset", "etcap", "etcap", *dataset_files(data_folder(data)))
+        data = data_folder(data)
+        for folder in (data, *[ROOMS_DATA] * (data.resolve() == DEFAULT_DATA.resolve())):
+            names = (
+                ("etcap-rooms", "etcap/rooms")
+                if read_manifest(folder).world == "rooms"
+                else ("etcap", "etcap")
+            )
+            yield Repository("dataset", *names, *dataset_files(folder))
     if wanted("model"):
         model = model_folder(model)
-        yield Repository("model", "cabot", "etcap/cabot", *model_files(model))
-        if model.resolve() == DEFAULT_MODEL.resolve() and OPEN_MODEL.is_dir():
-            yield Repository("model", "cabot-open", "etcap/cabot-open", *model_files(OPEN_MODEL))
+        name = "cabot-rooms" if is_for_rooms(model) else "cabot"
+        yield Repository("model", name, f"etcap/{name}", *model_files(model))
+        for other in (OPEN_MODEL, ROOMS_MODEL) if model.resolve() == DEFAULT_MODEL.resolve() else ():
+            if other.is_dir():
+                yield Repository("model", other.name, f"etcap/{other.name}", *model_files(other))
     if wanted("metrics"):
         for path in METRIC_MODULES:
             yield Repository("metrics", path.name, f"metrics/{path.name}", *list_folder(path))
@@ -55,7 +75,8 @@ def left_out_lines(chosen: Collection[Repository]) -> list[str]:
 def _space(model: Path) -> Repository:
     files = {name: package_folder("spaces_demo") / name for name in SPACE_ROOT_FILES}
     listings = {name: list_folder(package_folder(name), leave_out=["bundled"]) for name in SPACE_PACKAGES}
-    listings["etcap/cabot"] = model_files(model)
+    cabot, rooms = (DEFAULT_MODEL, model) if is_for_rooms(model) else (model, ROOMS_MODEL)
+    listings |= {"etcap/cabot": model_files(cabot), "etcap/cabot-rooms": model_files(rooms)}
     for prefix, listing in listings.items():
         files |= {f"{prefix}/{name}": path for name, path in listing.files.items()}
     left_out = tuple(link for listing in listings.values() for link in listing.left_out)

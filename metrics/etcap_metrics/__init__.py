@@ -18,6 +18,7 @@ from etcap_metrics.grounding import (
     grounding_scores,
     pool_counts,
 )
+from etcap_metrics.grounding.curve import curve_scores
 from etcap_metrics.navigation import NAVIGATION_METRICS, load_encoder, navigation_scores
 from etcap_metrics.scores import ScoreInputError, Scores
 
@@ -34,6 +35,7 @@ __all__ = [
     "SmallCorpusWarning",
     "Statement",
     "caption_scores",
+    "curve_scores",
     "graph_f1",
     "graph_tuples",
     "ground",

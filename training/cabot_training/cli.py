@@ -55,6 +55,7 @@ def _train(name: str, overrides: Sequence[str], modules: Sequence[str] = ()) -> 
     from cabot_training.precision import LAUNCHER_PRECISION
     from cabot_training.recipe import load_recipe
     from cabot_training.run import train
+    from explore_and_tell.checkpoint import is_for_rooms
     from explore_and_tell.own_code import import_own
 
     for module in modules:
@@ -84,7 +85,9 @@ def _train(name: str, overrides: Sequence[str], modules: Sequence[str] = ()) -> 
         data |= {"new_categories": tuned.new_categories, "scores": tuned.scores, "notes": tuned.notes}
         lines += [*tuned.notes, "", score_table(tuned.scores), ""]
     if model:
-        lines.append(f"Try the whole model: cabot explore --model {model}")
+        lines.append(
+            f"Try the whole model: cabot explore {'--world rooms ' * is_for_rooms(model)}--model {model}"
+        )
     return Output(data, "\n".join(lines))
 
 

@@ -29,7 +29,7 @@ rooms:
   clip_norm: 10
   schedule: linear
   warmup_steps: 30
-  steps: 2600
+  steps: 2000
   batch_size: 6  # rows of four views
-  validate_every: 650
+  validate_every: 500
   validation_limit: 25  # rooms

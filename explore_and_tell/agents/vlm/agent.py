@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from datasets_etcap.simulator.moves import MOVES
-from datasets_etcap.simulator.world import STOP, Action
+from datasets_etcap.simulator.world import STOP, Action, Pose
 from explore_and_tell.agents.interfaces import Briefing, Captioner, Navigator, Observation
 from explore_and_tell.agents.vlm.chat import Chat, Question, RememberingChat, Reply
 from explore_and_tell.agents.vlm.prompts import read_prompts
@@ -46,6 +46,15 @@ class VlmAgent(Navigator, Captioner):
     def describe(self, episodes: Sequence[Sequence[np.ndarray]]) -> list[str]:
         return self._for_each(lambda place: self._write(place, episodes[place]), len(episodes))
 
+    def describe_flights(self, flights: Sequence[Observation]) -> list[str]:
+        def write(place: int) -> str:
+            flight = flights[place]
+            return self._write(
+                flight.slot, flight.pictures, "room_paragraph" if flight.odometry else "paragraph"
+            )
+
+        return self._for_each(write, len(flights))
+
     def take_exchanges(self) -> dict[int, list[dict[str, Any]]]:
         """Each prompt and reply since the last call, by the episode's place in its batch."""
         exchanges, self._exchanges = self._exchanges, {}
@@ -61,11 +70,12 @@ class VlmAgent(Navigator, Captioner):
             "views": count,
             "max_views": briefing.max_views,
             "space": "{:g} by {:g} m, and {:g} m of height".format(*briefing.space),
+            "odometry": _odometry_in_words(observation.odometry[-1]) if observation.odometry else "unknown",
         }
         views = list(range(count))[-self.settings.max_pictures :]
         reply = self._ask(
             observation.slot,
-            "move",
+            "room_move" if observation.odometry else "move",
             facts,
             observation.pictures,
             views,
@@ -73,29 +83,30 @@ class VlmAgent(Navigator, Captioner):
         )
         return _ACTIONS.get(read_move(reply, _ACTIONS) or "", STOP)
 
-    def _write(self, slot: int, pictures: Sequence[np.ndarray]) -> str:
+    def _write(self, slot: int, pictures: Sequence[np.ndarray], prompt: str = "paragraph") -> str:
         spread = np.linspace(len(pictures) - 1, 0, self.settings.max_pictures)  # one alone is the last
         views = sorted(set(spread.round().astype(int).tolist()))
         reply = self._ask(
-            slot, "paragraph", {}, pictures, views, lambda each: not each.cut_off and read_paragraph(each)
+            slot, prompt, {}, pictures, views, lambda each: not each.cut_off and read_paragraph(each)
         )
         return read_paragraph(reply)
 
     def _ask(
         self,
         slot: int,
-        purpose: str,
+        name: str,
         facts: dict[str, Any],
         pictures: Sequence[np.ndarray],
         views: list[int],
         is_valid: Callable[[Reply], object],
     ) -> Reply:
         """The first valid reply of two tries, or else the second."""
+        purpose = name.removeprefix("room_")
         shown = [Image.fromarray(pictures[view]) for view in views]
         for picture in shown:
             picture.thumbnail((self.settings.picture_size, self.settings.picture_size))
         moves = list(_ACTIONS) if purpose == "move" and self.settings.structured else []
-        prompt, reminder = (self._prompts[name].substitute(facts) for name in (purpose, f"{purpose}_again"))
+        prompt, reminder = (self._prompts[each].substitute(facts) for each in (name, f"{purpose}_again"))
         for text in (prompt, f"{prompt}\n{reminder}"):
             reply = self._chat.ask(Question(shown, text, moves))
             valid = bool(is_valid(reply))
@@ -123,6 +134,14 @@ class VlmAgent(Navigator, Captioner):
         with ThreadPool(threads) as pool:
             answers = dict(pool.imap_unordered(lambda place: (place, answer(place)), range(count)))
         return [answers[place] for place in range(count)]
+
+
+def _odometry_in_words(pose: Pose) -> str:
+    turned = (pose.heading + 180) % 360 - 180
+    return (
+        f"{pose.x:.1f} m ahead of your start, {pose.y:.1f} m to its left and {pose.z:.1f} m above it, "
+        f"turned {turned:.0f} degrees to the left and tilted {pose.elevation:.0f} degrees up"
+    )
 
 
 def _open_chat(settings: VlmSettings, device: str) -> Chat:

@@ -9,13 +9,22 @@ from datasets_etcap.text import decode_text
 
 DEFAULT_PROMPTS = Path(__file__).with_name("prompts.toml")
 MAX_BYTES = 100_000
-_OF_A_MOVE = ("moves", "names", "history", "views", "max_views", "space")
-_PLACEHOLDERS = {"move": _OF_A_MOVE, "move_again": _OF_A_MOVE, "paragraph": (), "paragraph_again": ()}
+_OF_A_MOVE = ("moves", "names", "history", "views", "max_views", "space", "odometry")
+_PLACEHOLDERS = {
+    "move": _OF_A_MOVE,
+    "move_again": _OF_A_MOVE,
+    "paragraph": (),
+    "paragraph_again": (),
+    "room_move": _OF_A_MOVE,
+    "room_paragraph": (),
+}
 
 
 def read_prompts(path: str | Path | None = None) -> dict[str, str]:
-    """Each prompt's text, for `string.Template`."""
-    return _read(DEFAULT_PROMPTS) | (_read(Path(path)) if path else {})
+    """Each prompt's text, for `string.Template`. A user's prompt serves rooms too, unless they give one for rooms."""
+    own = _read(Path(path)) if path else {}
+    for_rooms = {f"room_{name}": own[name] for name in ("move", "paragraph") if name in own}
+    return _read(DEFAULT_PROMPTS) | for_rooms | own
 
 
 def _read(path: Path) -> dict[str, str]:

@@ -11,7 +11,7 @@ from datasets_etcap.assets import AssetLibrary
 from datasets_etcap.dataset import read_manifest
 from datasets_etcap.markdown_text import as_text
 from datasets_etcap.parallel import available_cores
-from modeling_cabot import CabotModel
+from modeling_cabot import CabotModel, CabotRooms
 
 _CARD = """---
 {metadata}
@@ -50,6 +50,47 @@ Minutes are the training loop's wall-clock time, without the rendering done befo
 - It misses and misnames small or hidden objects, and its spatial relations can be wrong. A fluent paragraph is
   no sign of a true one.
 """
+_ROOMS_CARD = """---
+{metadata}
+---
+# CaBOT for rooms
+
+An agent for embodied captioning in ET-Cap Rooms. From pictures and odometry it keeps a map, and a memory of objects
+with their places. It chooses its views by that memory, stops when more would not pay, and writes a paragraph from it.
+Its {parameters:.1f} million parameters find, name and place objects, and judge depth and the camera's height. Merging,
+choosing views and wording are rules, whose settings are in `config.json`.
+
+```py
+import gymnasium
+import modeling_cabot  # or pass trust_remote_code=True, with the path of a folder that you trust
+from transformers import AutoModel
+
+model, env = AutoModel.from_pretrained(folder), gymnasium.make("datasets_etcap:ETCapRooms-v0")
+memory, action, over = model.new_memory(), None, False
+seen, _ = env.reset(seed=0)
+model.remember(memory, seen["rgb"], seen["odometry"])
+while not over and any(action := model.choose_action(memory)):
+    seen, _, _, over, _ = env.step(action)
+    model.remember(memory, seen["rgb"], seen["odometry"], action)
+print(model.describe(memory))
+```
+
+## Training
+
+It learnt from {rooms:,} practice rooms with the simulator's own labels, and was checked on others whose objects
+were all new. The machine had {cores} CPU cores and {gpus} GPUs. Minutes are the training loop's wall-clock time,
+without the rendering done beforehand.
+
+| Stage | Steps | Batch | Minutes | Validation at the last step |
+| --- | --- | --- | --- | --- |
+{stages}
+{meshes}
+## Limits
+
+- It knows only its training categories. Anything else is left out or misnamed.
+- It expects the simulator's square 79° pictures, its six flying heights and exact odometry. It has seen no photograph.
+- It misses and misnames small or hidden objects, and can name one twice.
+"""
 _OPEN = """
 ## Public models
 
@@ -81,14 +122,7 @@ _DATA = {
 def model_card(recipe: Recipe, model: CabotModel) -> str:
     config = model.captioner.config
     namer = config.namer_config
-    metadata = ModelCardData(
-        license="apache-2.0",
-        library_name="transformers",
-        pipeline_tag="image-to-text",
-        language="en",
-        tags=["embodied-captioning", "navigation"],
-    )
-    unused = {"captioner"} if config.refers else {"judge", "writer"}
+    unused = {"captioner", "rooms"} if config.refers else {"judge", "writer", "rooms"}
     if namer is None:
         unused.add("namer")
     trained = {
@@ -97,7 +131,7 @@ def model_card(recipe: Recipe, model: CabotModel) -> str:
         if name not in unused and (folder := recipe.trained(name))
     }
     return _CARD.format(
-        metadata=metadata.to_yaml(),
+        metadata=_metadata(),
         kind="open" if namer else recipe.preset,
         open=_OPEN.format_map(vars(namer)) if namer else "",
         meshes=_mesh_credits(recipe.practice.meshes),
@@ -112,6 +146,29 @@ def model_card(recipe: Recipe, model: CabotModel) -> str:
             _stage_row(name, folder.parent / "progress.json") for name, folder in trained.items()
         ),
     )
+
+
+def rooms_card(recipe: Recipe, model: CabotRooms, stage: Path) -> str:
+    return _ROOMS_CARD.format(
+        metadata=_metadata(),
+        parameters=model.num_parameters() / 1e6,
+        rooms=recipe.rooms.scenes or 0,
+        cores=available_cores(),
+        gpus=torch.cuda.device_count() or "no",
+        stages=_stage_row("rooms", stage / "progress.json"),
+        meshes=_mesh_credits(recipe.practice.meshes),
+    )
+
+
+def _metadata() -> str:
+    tags = ["embodied-captioning", "navigation"]
+    return ModelCardData(
+        license="apache-2.0",
+        library_name="transformers",
+        pipeline_tag="image-to-text",
+        language="en",
+        tags=tags,
+    ).to_yaml()
 
 
 def _mesh_credits(sources: list[str]) -> str:

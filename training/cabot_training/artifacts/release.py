@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from cabot_training.artifacts.checkpoints import save_model
-from cabot_training.artifacts.model_card import model_card
+from cabot_training.artifacts.model_card import model_card, rooms_card
 from cabot_training.artifacts.pretrained import copy_weights, read_weights, trained_perception
 from cabot_training.recipe import Recipe
 from datasets_etcap.assets import CATEGORIES
@@ -17,6 +17,7 @@ from modeling_cabot import (
     CabotNamerConfig,
     CabotNavigator,
     CabotProcessor,
+    CabotRooms,
 )
 
 _WRITERS_FIELDS = ("nouns", "furniture", "writer_words", "name_words", "vocab_size")
@@ -24,6 +25,21 @@ _PRIOR_WEIGHT, _LEAST_PRIOR = 0.4, -1.0
 
 
 def assemble(recipe: Recipe) -> Path | None:
+    """Write every whole checkpoint that the run's stages make up, and give the tabletop's, or else that for rooms."""
+    rooms = _assemble_rooms(recipe)
+    return _assemble_cabot(recipe) or rooms
+
+
+def _assemble_rooms(recipe: Recipe) -> Path | None:
+    if "rooms" not in recipe.run or (best := recipe.trained("rooms")) is None:
+        return None
+    folder, model = Path(recipe.output) / "cabot-rooms", CabotRooms.from_pretrained(best)
+    save_model(folder, model, None)
+    write_text(folder / "README.md", rooms_card(recipe, model, best.parent))
+    return folder
+
+
+def _assemble_cabot(recipe: Recipe) -> Path | None:
     """Write `<output>/cabot`, if both halves have been trained; and `cabot-open` beside it, if a namer has."""
     navigator = recipe.trained("on_policy", "navigator")
     refers = recipe.model_config().captioner_config.refers

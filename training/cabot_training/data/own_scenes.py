@@ -50,7 +50,7 @@ class OwnScenes(PracticeScenes):
     def _builtin(self) -> PracticeScenes:
         return PracticeScenes([], self.leave_out, varied=True)
 
-    def _draw(self, rng: np.random.Generator, is_base: bool) -> Asset:
+    def draw(self, rng: np.random.Generator, is_base: bool) -> Asset:
         names = [name for name in self.meshes if self._is_base(name) == is_base]
         if rng.random() < min(_MOST_OWN[is_base], _SHARE_PER_CATEGORY * len(names)):
             meshes = self.meshes[names[rng.integers(len(names))]]
@@ -59,7 +59,7 @@ class OwnScenes(PracticeScenes):
                 return VariedAsset(source.asset(category, instance), rng, rng.random() < _REPAINTED)
             except InputError as error:
                 warn_once(f"{error}; it is left out")
-        return self._builtin._draw(rng, is_base)
+        return self._builtin.draw(rng, is_base)
 
     def _is_base(self, name: str) -> bool:
         return CATEGORIES[name].is_base if name in CATEGORIES else name in self.library.own_furniture

@@ -28,12 +28,12 @@ def collect_triangles(scene: Scene) -> tuple[Triangles, list[Surface]]:
     if len(scene.objects) > LABEL_MASK:
         raise InputError(f"scene: has {len(scene.objects)} objects, and a segmentation holds {LABEL_MASK}")
     placed = [
-        (label, item.asset.id, item.asset.geometry(), item.rotation, item.position)
+        (label, item.asset.geometry(), item.rotation, item.position)
         for label, item in enumerate(scene.objects, start=1)
     ]
     if scene.interior is not None:
-        placed.insert(0, (0, "interior", shell_geometry(scene.interior), np.eye(3), (0.0, 0.0, 0.0)))
-    geometries = [geometry for _, _, geometry, _, _ in placed]
+        placed.insert(0, (0, shell_geometry(scene.interior), np.eye(3), (0.0, 0.0, 0.0)))
+    geometries = [geometry for _, geometry, _, _ in placed]
     n_faces = sum(len(geometry.faces) for geometry in geometries)
     if n_faces > MAX_TRIANGLES:
         raise InputError(f"scene: has {n_faces:,} triangles, and the renderer takes {MAX_TRIANGLES:,}")
@@ -43,12 +43,13 @@ def collect_triangles(scene: Scene) -> tuple[Triangles, list[Surface]]:
     faces = np.zeros((n_faces // WIDTH * WIDTH + WIDTH, 4), np.int32)
     surfaces: list[Surface] = []
     first_vertex = first_face = 0
-    for label, name, geometry, turn, position in placed:
+    for label, geometry, turn, position in placed:
         for indices, table in (
             (geometry.faces, geometry.vertices),
             (geometry.face_surfaces, geometry.surfaces),
         ):
             if indices.size and not 0 <= indices.min() <= indices.max() < len(table):
+                name = scene.objects[label - 1].asset.id
                 raise InputError(f"{name}: a face names a vertex or a surface that does not exist")
         own_vertices = vertices[first_vertex : first_vertex + len(geometry.vertices)]
         rotation = turn.astype(np.float32)
