@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from rooms import named_twice
 
 from datasets_etcap.annotation.tours import TourPlanner
 from datasets_etcap.dataset import read_scenes, read_vocabulary
@@ -27,6 +28,7 @@ from explore_and_tell.agents.scripts import RoomOrbit, Sweep, TabletopOrbit, Tab
 from explore_and_tell.resources import DEFAULT_DATA, ROOMS_DATA, ROOMS_MODEL
 from modeling_cabot import RoomMemory
 
+MOST_TWICE = 0.03  # of mentions; the memory's score loses whatever is named twice beyond this
 WELL_SEEN = 0.006  # of a picture
 SWEEP = {"stride": (0.8, 2.2), "novelty": (0.6, 4), "wall_reach": (0.2, 2), "straightness": (-0.3, 0.6)}
 SWEEP |= {"sight": (1, 5), "near_bumps": (0, 4), "drop": (0, 1.6), "elevation": (-50, -5)}
@@ -58,12 +60,13 @@ RANGES: dict[str, dict[str, tuple[float, float]]] = {
         "cruise_height": (0.9, 1.7),
         "cruise_elevation": (-40, -10),
         "aiming": (0, 1),
-        "unknown_worth": (0.02, 0.5),
+        "unknown_worth": (0.05, 1),
         "furnished_worth": (0.2, 3),
+        "wall_worth": (0, 2),
         "doubt_worth": (0, 4),
         "close_sight": (1.2, 3),
         "patience": (0.6, 0.97),
-        "foresight": (0.5, 4),
+        "foresight": (0.5, 8),
     },
     "memory": {
         "match_bias": (-2, 4),
@@ -128,7 +131,13 @@ class Bench:
     def score(self, settings: dict[str, Any]) -> float:
         navigator = self.navigator(settings)
         if self.args.what == "memory":
-            return self.object_f1([self.retold(memory) for memory in self.memories()])
+            f1 = self.object_f1([self.retold(memory) for memory in self.memories()])
+            named = [memory.objects() for memory in self.memories()]
+            twice = sum(
+                named_twice(own, each.task.scene, each.task.start)
+                for own, each in zip(named, self.begun, strict=True)
+            )
+            return f1 - max(twice / sum(map(len, named)) - MOST_TWICE, 0)
         flights = (self.flown(navigator, begun) for begun in self.begun)
         if self.args.by == "seen":
             shares = np.concatenate([np.max(flight.episode.areas, axis=0) / 64**2 for flight, _ in flights])
@@ -138,8 +147,8 @@ class Bench:
     @cache  # noqa: B019
     def memories(self) -> list[RoomMemory]:
         """Of the agent's own flights, and of the planner's, since it must describe anyone's."""
-        navigators = (self.captioner(), PlannerNavigator())
-        flights = (self.flown(navigators[row % 2], begun) for row, begun in enumerate(self.begun))
+        navigators = (self.captioner(), self.captioner(), PlannerNavigator())
+        flights = (self.flown(navigators[row % 3], begun) for row, begun in enumerate(self.begun))
         return [self.captioner().memory_of(seen) for _, seen in flights]
 
     def retold(self, memory: RoomMemory) -> str:

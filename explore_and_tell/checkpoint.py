@@ -103,9 +103,11 @@ def load_cabot(
 def load_rooms_model(folder: str | Path = ROOMS_MODEL, device: str = "cpu") -> "CabotRooms":
     folder = model_folder(folder)
     check_world(folder, "rooms")
+    import torch
+
     from modeling_cabot import CabotRooms
 
-    return _on_device(_whole_model(CabotRooms, folder), device)
+    return _on_device(_whole_model(CabotRooms, folder).to(memory_format=torch.channels_last), device)
 
 
 @contextmanager

@@ -50,10 +50,11 @@ class CabotRoomsConfig(CabotPerceptionConfig):
     cruise_height: float = 1.3
     cruise_elevation: float = -22.0
     aiming: float = 0.5  # how far it tilts from that towards what it is looking for
-    unknown_worth: float = 0.12  # for each square metre that it has never seen
+    unknown_worth: float = 0.3  # for each square metre that it has never seen
     furnished_worth: float = 1.0  # for each square metre of furniture that it has not seen closely
+    wall_worth: float = 0.5  # likewise of wall, from above, which may turn out to have a doorway
     doubt_worth: float = 1.0  # for each object that it cannot name
     close_sight: float = 2.0  # metres at which a view still gives over a third of that
-    patience: float = 0.8  # what is a metre farther away is worth this share
-    foresight: float = 1.5  # the weight of what it can reach next, against the next view itself
+    patience: float = 0.85  # what is a metre farther away is worth this share
+    foresight: float = 2.5  # the weight of what it can reach next, against the next view itself
     stop_worth: float = 0.1  # it stops when nothing in reach is worth this much; 0 never stops

@@ -14,9 +14,9 @@ from .finder import Finder, proposals
 from .modeling_perception import split_readings
 from .processing_cabot import Picture, as_image, normalise_pictures
 from .room_explorer import next_action
-from .room_geometry import grid_rays
+from .room_geometry import floor_depth, grid_rays
 from .room_memory import Glimpse, Layout, RoomMemory
-from .room_perception import Altimeter, Placer, RangeFinder
+from .room_perception import FLOOR, Altimeter, Placer, RangeFinder
 from .room_writing import write_paragraph
 
 _SAME_BOX = 0.6
@@ -120,10 +120,12 @@ class CabotRooms(PreTrainedModel):
             survey.log_depths.expand(count, -1, -1),
             *(each.expand(count) for each in camera),
         )
+        kinds = survey.kind_logits[0].argmax(0)
+        depths = survey.log_depths[0].exp().where(kinds != FLOOR, floor_depth(rays[0], camera[1]))
         return Layout(
-            _array((rays * survey.log_depths.exp()[..., None])[0]),
+            _array(rays[0] * depths[..., None]),
             _array(survey.log_spreads[0].clamp(-5, 1).exp()),
-            survey.kind_logits[0].argmax(0).cpu().numpy(),
+            kinds.cpu().numpy(),
             _array(places.centres),
             _array(places.frames),
             _array((places.log_spreads.clamp(-5, 1) + places.offsets[:, :1]).exp()),

@@ -17,37 +17,49 @@ _DIRECTIONS = np.exp(2j * math.pi * np.arange(_RAYS) / _RAYS)
 _FAN = np.outer(_DIRECTIONS, _RANGES) / STEP
 _FAN_CELLS = np.rint(_FAN.real).astype(np.int32) * SIDE + np.rint(_FAN.imag).astype(np.int32)
 _AREAS = (2 * math.pi / _RAYS * 0.25 * _RANGES).astype(np.float32)  # that each of a ray's samples stands for
+_TICKS = np.arange(SIDE) - SIDE // 2
+_PLACES = STEP * (_TICKS[:, None] + 1j * _TICKS).astype(np.complex64)
+_EVERY = {
+    count: (_TICKS[:, None] % count == 0) & (_TICKS % count == 0) for count in (2, 3)
+}  # cells to stand on
 _SEEN_THROUGH_UNKNOWN = 0.92  # for each sample, since there may be a wall
 _PASSING = {
     "beside a wall": 0.88,
     "unknown": 0.6,
     "beside a bump": 0.7,
-    "blocked": 0.03,
+    "furniture": 0.4,
+    "wall": 0.03,
 }  # chances, for a cell
-_LEAST_VIEWS = 4
+_SAME_PLACE = 0.7  # metres
+_LEAST_VIEWS = 8
+_MOST_CLIMBS = 3
 
 
 def next_action(memory: RoomMemory) -> tuple[float, ...]:
     """(forward, left, up, turn_left, look_up), or zeros to stop."""
     config, (x, y, z, heading, elevation) = memory.config, memory.poses[-1]
     here, height, facing = complex(x, y), z + memory.start_height, cmath.rect(1, math.radians(heading))
-    up = float(np.clip(config.cruise_height - height, -MAX_MOVE, MAX_MOVE))
-    if abs(up) < 0.2 or (memory.was_stopped and len(memory.poses) % 2):  # it may be under or over something
+    # Meeting the ceiling settles how high it is, on which every distance depends.
+    climbs = not memory.knows_height and len(memory.poses) <= _MOST_CLIMBS
+    up = MAX_MOVE if climbs else float(np.clip(config.cruise_height - height, -MAX_MOVE, MAX_MOVE))
+    if abs(up) < 0.2 or (
+        memory.was_stopped and len(memory.poses) % 2 == 0
+    ):  # it may be under or over something
         up = 0.0
     passing, worth = _passing(memory, min(height, height + up)), _Worth(memory)
 
     is_stand = memory.map.is_known & (passing > 0.5)
-    is_stand[1::2] = is_stand[:, 1::2] = False
+    is_stand &= np.where(np.abs(_PLACES - here) < 1.5 * MAX_MOVE, _EVERY[2], _EVERY[3])
     is_stand[own := cells_of(here)] = True
     stands = np.nonzero(is_stand)
-    by_ray = worth.samples(stands).sum(axis=-1)
+    by_ray = worth.samples(stands).sum(axis=-1) * _untried(_PLACES[stands], memory)
     by_heading = by_ray @ _in_view(config.field_of_view)
     best_views = by_heading.max(axis=1)
     prospects = _prospects(stands, (best_views + by_ray.sum(axis=1)) / 2, passing, config.patience)
     if len(memory.poses) >= _LEAST_VIEWS and prospects[own] < config.stop_worth:
         return STOP
 
-    places = STEP * (stands[0] - SIDE // 2 + 1j * (stands[1] - SIDE // 2))
+    places = _PLACES[stands]
     steps = np.where((stands[0] == own[0]) & (stands[1] == own[1]), 0, (places - here) / facing)
     near = np.flatnonzero(np.maximum(np.abs(steps.real), np.abs(steps.imag)) <= MAX_MOVE)
     along = np.linspace(0.1, 1, 10)
@@ -59,7 +71,9 @@ def next_action(memory: RoomMemory) -> tuple[float, ...]:
 
     ray = int(by_heading[best].argmax())
     turn = math.degrees(cmath.phase(_DIRECTIONS[ray] / facing))
-    tilt = worth.elevation((stands[0][[best]], stands[1][[best]]), ray, height + up)
+    tilt = worth.elevation(
+        (stands[0][[best]], stands[1][[best]]), ray, min(height + up, config.flight_levels[-1])
+    )
     action = (float(steps[best].real), float(steps[best].imag), up, turn, tilt - elevation)
     return action if any(action) else (0.0, 0.0, 0.0, config.field_of_view, 0.0)
 
@@ -79,6 +93,7 @@ class _Worth:
         self.close = (config.furnished_worth * widened(plan.furnished.clip(max=0.3) / 0.3) * unlooked).astype(
             np.float32
         )
+        self.close += config.wall_worth * is_wall * unlooked**2
         self.heights = widened(plan.tops).clip(0.4)
         if tracks := memory.tracks:
             presence, places = tracks.presence(config), tracks.places
@@ -87,7 +102,7 @@ class _Worth:
             doubts = np.sqrt(presence) * (1 - sureness) / (1 + 0.5 * tracks.weight)
             spots = np.zeros_like(self.close)
             np.add.at(spots, cells_of(places[:, 0] + 1j * places[:, 1]), doubts)
-            self.close += config.doubt_worth / (3 * STEP) ** 2 * widened(spots) * np.sqrt(unlooked)
+            self.close += config.doubt_worth / (3 * STEP) ** 2 * widened(spots) * unlooked
 
     def samples(self, stands: tuple[np.ndarray, ...]) -> np.ndarray:
         """(stands, rays, ranges)."""
@@ -110,6 +125,14 @@ class _Worth:
         return usual + self.config.aiming * float((weights * (wanted - usual)).sum() / (weights.sum() + 1e-9))
 
 
+def _untried(places: np.ndarray, memory: RoomMemory) -> np.ndarray:
+    """(places, rays): a view much like an earlier one shows little new, whatever the map leads it to hope."""
+    x, y, _, headings, _ = np.transpose(memory.poses)
+    likeness = np.exp(-((np.abs(places[:, None] - (x + 1j * y)) / _SAME_PLACE) ** 2))
+    apart = np.abs(np.angle(_DIRECTIONS / np.exp(1j * np.radians(headings))[:, None], deg=True))
+    return np.exp(np.log1p(-0.85 * likeness) @ (apart < memory.config.field_of_view / 2 - 4))
+
+
 def _in_view(field_of_view: float) -> np.ndarray:
     """(rays, headings): how well a view shows each ray. What lies at its edge is cut."""
     apart = np.degrees(np.abs(np.angle(_DIRECTIONS[:, None] / _DIRECTIONS)))
@@ -120,9 +143,13 @@ def _passing(memory: RoomMemory, height: float) -> np.ndarray:
     """The chance of getting through each cell at a height."""
     plan = memory.map
     is_solid = plan.is_wall | (plan.tops > height - 0.15)
-    chances = np.where(plan.is_known, 1.0, _PASSING["unknown"]) * np.where(is_solid, _PASSING["blocked"], 1.0)
-    chances *= np.where(widened(is_solid), _PASSING["beside a wall"], 1.0)
-    return chances * 0.2**plan.bumped * _PASSING["beside a bump"] ** widened(plan.bumped)
+    chances = np.ones((SIDE, SIDE), np.float32)
+    chances[~plan.is_known] *= _PASSING["unknown"]
+    chances[is_solid] *= np.where(plan.is_wall[is_solid], _PASSING["wall"], _PASSING["furniture"])
+    chances[widened(is_solid)] *= _PASSING["beside a wall"]
+    chances[widened(plan.bumped > 0.3)] *= _PASSING["beside a bump"]
+    chances[plan.bumped > 0] *= 0.2 ** plan.bumped[plan.bumped > 0]
+    return chances
 
 
 def _prospects(

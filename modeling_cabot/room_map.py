@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from .configuration_rooms import CabotRoomsConfig
-from .room_perception import CEILING, THING, WALL
+from .room_perception import CEILING, FLOOR, THING, WALL
 
 STEP = 0.2  # metres a cell
-SIDE = 221  # cells, with the start in the middle: a plan's diagonal, and a look beyond it, either way
+SIDE = 211  # cells, with the start in the middle: a plan's diagonal, and a look beyond it, either way
 _SECTORS = 4  # a second look at a place adds little unless it is from another side
-_BEARINGS = 90
-_FARTHEST = 7.0  # metres; depth is too rough beyond
+_LOOKING_AGAIN = 0.35
+_BEARINGS = 120
+_FARTHEST = 6.0  # metres; depth is too rough beyond
 _LINTEL = 1.9  # over a doorway there is wall, so nothing higher tells of the way
 _REACH = round(_FARTHEST / STEP)
 _TICKS = STEP * np.arange(-_REACH, _REACH + 1)
@@ -40,6 +41,9 @@ class RoomMap:
         self.config = config
         self.open, self.walled, self.furnished, self.tops, self.bumped = np.zeros((5, SIDE, SIDE), np.float32)
         self.looks = np.zeros((_SECTORS, SIDE, SIDE), np.float32)  # the best from each side, 0 to 1
+        self.unlooked = np.ones(
+            (SIDE, SIDE), np.float32
+        )  # the share of what a place holds that they may have missed
 
     @property
     def is_known(self) -> np.ndarray:
@@ -48,11 +52,6 @@ class RoomMap:
     @property
     def is_wall(self) -> np.ndarray:
         return self.walled > self.open + 0.02
-
-    @property
-    def unlooked(self) -> np.ndarray:
-        """The share of what a place holds that the looks so far may have missed."""
-        return (1 - self.looks).prod(axis=0)
 
     def closeness(self, distances: np.ndarray) -> np.ndarray:
         """How good a look is from so far away."""
@@ -73,9 +72,14 @@ class RoomMap:
         walls = np.exp(np.bincount(bearings, weights * np.log(distances), _BEARINGS) / total)
         errors = 0.05 + walls * np.bincount(bearings, weights * spreads, _BEARINGS) / total
         has_wall = np.bincount(bearings, weights > 0, _BEARINGS) >= 2
-        reaches = np.zeros(_BEARINGS)
+        reaches, floors = np.zeros((2, _BEARINGS))
         np.maximum.at(reaches, bearings[tells], (distances * (1 - 2 * spreads))[tells])
-        reaches = np.where(has_wall, walls - np.maximum(errors, 0.75 * STEP), reaches)
+        # Where floor shows, its distance is certain, and no wall is nearer.
+        np.maximum.at(floors, bearings[kinds == FLOOR], distances[kinds == FLOOR])
+        walls = np.maximum(walls, floors + STEP / 2)
+        reaches = np.maximum(
+            np.where(has_wall, walls - np.maximum(errors, STEP / 2), reaches), floors - STEP / 2
+        )
 
         x, y = cells_of(here)
         window = np.s_[x - _REACH : x + _REACH + 1, y - _REACH : y + _REACH + 1]
@@ -83,14 +87,21 @@ class RoomMap:
         ranges, sides = np.abs(around), _bearing(around)
         trust = (ranges < _FARTHEST) / (0.1 + 0.15 * ranges**2)
         is_open = ranges < reaches[sides]
-        is_wall = (
-            has_wall[sides] & ~is_open & (ranges < walls[sides] + np.maximum(errors[sides], 1.25 * STEP))
-        )
+        is_wall = has_wall[sides] & (np.abs(ranges - walls[sides] - STEP / 4) < 0.8 * STEP)
+        is_open &= ~is_wall
         self.open[window] += trust * is_open
         self.walled[window] += trust * is_wall
         sectors = sides * _SECTORS // _BEARINGS == np.arange(_SECTORS)[:, None, None]
-        look = 0.9 * self.closeness(ranges) * (is_open | is_wall) * sectors
-        self.looks[:, *window] = np.maximum(self.looks[:, *window], look)
+        # What stands against a wall may seem to be a little beyond it.
+        look = (
+            0.9
+            * self.closeness(ranges)
+            * (ranges < np.where(has_wall, walls + 2 * STEP, reaches * 1.2)[sides])
+        )
+        before = self.looks[:, *window]
+        after = np.maximum(before, look * sectors)
+        self.unlooked[window] *= ((1 - after) / (1 - before)).prod(axis=0) * (1 - _LOOKING_AGAIN * look)
+        self.looks[:, *window] = after
 
         things = (kinds == THING) & (distances < _FARTHEST) & (spreads < 0.15)
         np.add.at(self.furnished, cells_of(here + offsets[things]), 1 / (1 + distances[things]))

@@ -14,7 +14,9 @@ from .room_map import RoomMap
 from .room_objects import Tracks, with_sightings
 
 _LAPLACE_TO_NORMAL = 1.25
-_AT_A_LIMIT = 6.0  # log odds that a climb or a dive which fell short, with no bump, met the top or the bottom
+_AT_A_LIMIT = (
+    50.0  # log odds that a climb or a dive which fell short, with no bump, met the top or the bottom
+)
 _VIEWS_ERR_ALIKE = 0.5
 _PLAINLY_VISIBLE = 0.06  # an object's size over its distance
 
@@ -70,6 +72,7 @@ class RoomMemory:
         self.start_height = math.nan
         self.map = RoomMap(config)
         self.tracks: Tracks | None = None
+        self.knows_height = False  # whether a move has met the top or the bottom
         self.was_stopped = False  # whether something cut the last move short
 
     def add(self, glimpse: Glimpse, pose: Sequence[float], action: Sequence[float] | None = None) -> None:
@@ -124,8 +127,9 @@ class RoomMemory:
         if action is not None and len(self.poses) > 1:
             start, end, asked = self._move(len(self.poses) - 1)
             shortfall = action[2] - (pose[2] - self.poses[-2][2])
-            self.was_stopped = abs(start + asked - end) > 0.3 or abs(shortfall) > 0.3
+            self.was_stopped = abs(start + asked - end) > 0.3 or (abs(shortfall) > 0.3 and abs(asked) < 0.6)
             if abs(shortfall) > 0.3 > abs(start + asked - end) and abs(asked) > 0.6:
+                self.knows_height = True
                 self._level_odds += _AT_A_LIMIT * (np.abs(heights - self._levels[-(shortfall > 0)]) < 0.01)
 
     def _move(self, view: int) -> tuple[complex, complex, complex]:

@@ -9,6 +9,7 @@ from .configuration_rooms import CabotRoomsConfig
 _TINY = 1e-6
 _PLACES_NEARBY = 0.5  # cubic metres in which another object could as well have been
 _FURNITURE_SLACK = 3.0
+_FARTHEST_MATCH = 2.5  # metres
 
 
 @dataclass
@@ -65,9 +66,6 @@ class Tracks:
         chances = np.exp(logits - logits.max(axis=1, keepdims=True))
         return chances / chances.sum(axis=1, keepdims=True)
 
-    def furniture_chances(self, config: CabotRoomsConfig) -> np.ndarray:
-        return self.names(config) @ np.array([name in config.furniture for name in config.categories])
-
     def presence(self, config: CabotRoomsConfig) -> np.ndarray:
         """(N,): the chance that it is there."""
         best = self.best.clip(0.02, 0.98)
@@ -85,41 +83,50 @@ def with_sightings(known: Tracks, sightings: Tracks, config: CabotRoomsConfig) -
     tracks = known + sightings
     is_new = np.arange(len(tracks)) >= len(known)
     while is_new.any():
-        rows = np.flatnonzero(is_new)
-        odds = _match_odds(tracks, rows, config)
-        odds[np.arange(len(rows)), rows] = -np.inf
-        row, other = np.unravel_index(odds.argmax(), odds.shape)
-        if odds[row, other] <= 0:
+        places = tracks.places
+        is_near = np.linalg.norm(places[:, None] - places, axis=-1) < _FARTHEST_MATCH
+        first, second = np.nonzero(np.triu(is_near & (is_new[:, None] | is_new), 1))
+        odds = _match_odds(tracks, first, second, config)
+        if not (odds > 0).any():
             break
-        kept, absorbed = sorted((int(rows[row]), int(other)))  # objects stay in the order of their discovery
+        kept, absorbed = (
+            first[odds.argmax()],
+            second[odds.argmax()],
+        )  # objects stay in the order of their discovery
         is_new[kept] = True
         tracks, is_new = tracks.merged(kept, absorbed), np.delete(is_new, absorbed)
     return tracks
 
 
-def _match_odds(tracks: Tracks, rows: np.ndarray, config: CabotRoomsConfig) -> np.ndarray:
-    """(rows, N): the log odds that two are one object."""
+def _match_odds(
+    tracks: Tracks, first: np.ndarray, second: np.ndarray, config: CabotRoomsConfig
+) -> np.ndarray:
+    """For each pair of rows, the log odds that they are one object."""
+
+    def agreement(vectors: np.ndarray) -> np.ndarray:
+        return (vectors[first] * vectors[second]).sum(axis=1)
+
     names, places = tracks.names(config), tracks.places
-    is_furniture = tracks.furniture_chances(config)
+    is_furniture = names @ np.array([name in config.furniture for name in config.categories])
     slack = config.place_slack * (1 + (_FURNITURE_SLACK - 1) * is_furniture)
     doubt = np.linalg.inv(tracks.precision) + slack[:, None, None] ** 2 * np.eye(3)
-    both, apart = doubt[rows, None] + doubt, places[rows, None] - places
+    both, apart = doubt[first] + doubt[second], places[first] - places[second]
     squared = (apart * np.linalg.solve(both, apart[..., None])[..., 0]).sum(axis=-1)
     # Student's t with four degrees of freedom: now and then a sighting is far off.
-    room = _PLACES_NEARBY * (1 + _FURNITURE_SLACK**2 * is_furniture[rows, None])
+    room = _PLACES_NEARBY * (1 + _FURNITURE_SLACK**2 * is_furniture[first])
     by_place = np.log(room / 15.7) - 0.5 * np.linalg.slogdet(both)[1] - 3.5 * np.log1p(squared / 4)
 
-    colours = tracks.colours / tracks.weight[:, None]
     identities = tracks.identity / (np.linalg.norm(tracks.identity, axis=1, keepdims=True) + _TINY)
-    shares_a_view = np.array(
-        [[not own.isdisjoint(other) for other in tracks.views] for own in tracks.views[rows]]
-    )
+    in_one_view = [
+        not own.isdisjoint(other)
+        for own, other in zip(tracks.views[first], tracks.views[second], strict=True)
+    ]
     return (
         config.match_bias
         + config.match_place_weight * by_place
-        + config.match_name_weight * np.log(0.15 + 5 * names[rows] @ names.T)
-        + config.match_colour_weight * np.log(0.1 + 3 * colours[rows] @ colours.T)
-        + config.match_identity_weight * (identities[rows] @ identities.T - 0.7)
-        - config.match_same_view_penalty * shares_a_view
-        - 10 * np.abs(is_furniture[rows, None] - is_furniture) ** 2
+        + config.match_name_weight * np.log(0.15 + 5 * agreement(names))
+        + config.match_colour_weight * np.log(0.1 + 3 * agreement(tracks.colours / tracks.weight[:, None]))
+        + config.match_identity_weight * (agreement(identities) - 0.7)
+        - config.match_same_view_penalty * np.array(in_one_view)
+        - 10 * (is_furniture[first] - is_furniture[second]) ** 2
     )

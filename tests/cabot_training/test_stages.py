@@ -12,7 +12,7 @@ from cabot_training.stages.detector import DetectorStage, detector_resnet, detec
 from datasets_etcap.dataset import read_detections, read_scenes, read_trajectories
 from datasets_etcap.errors import InputError
 from datasets_etcap.official import import_official
-from explore_and_tell import load_cabot
+from explore_and_tell import load_cabot, load_rooms_model
 from modeling_cabot import CabotCaptioner, CabotNavigator, CabotProcessor
 
 BY_HEART = {"optimizer": "muon", "learning_rate": 0.02, "schedule": "linear", "scenes": 1}
@@ -32,6 +32,20 @@ def test_the_finder_overfits(perception_run):
     progress = perception_run[1]["finder"]
     assert loss_left(progress) < 0.35
     assert progress.validations[-1]["small_object_ap50"] > 0.4
+
+
+def test_the_rooms_stage_learns_depth_and_places_and_makes_a_checkpoint(recipe):
+    widths = "finder_widths: [16, 16, 16, 16], crop_widths: [16, 32], crop_size: 16, survey_width: 16"
+    run = recipe(
+        f"model.rooms={{{widths}}}",
+        rooms=BY_HEART | {"steps": 40, "batch_size": 2, "validation_limit": 1, "validate_every": 10},
+    )
+    stages, folder = train(run)
+    assert loss_left(stages["rooms"]) < 0.6
+    first, *_, last = stages["rooms"].validations
+    assert last["wall_error"] < first["wall_error"]
+    assert load_rooms_model(folder).config.survey_width == 16
+    assert "1 practice rooms" in (folder / "README.md").read_text()
 
 
 def test_the_crop_encoder_overfits(perception_run):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from datasets_etcap.assets.asset import Geometry, Surface
+from datasets_etcap.dataset import read_scenes
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator import (
     Light,
@@ -65,6 +66,17 @@ def test_masks_depth_and_colours_agree_with_the_fast_renderer(scene):
     assert np.mean(np.isclose(theirs.depth, ours.depth, rtol=0.005)) > 0.98
     assert np.abs(theirs.rgb.astype(int) - ours.rgb).mean() < 10
     assert np.array_equal(kubric.segment(poses[:1], 96), theirs.segmentation[:1])
+
+
+@pytest.mark.kubric
+def test_they_agree_in_a_room_too(repo_root):
+    room = read_scenes(repo_root / "etcap" / "rooms", "validation")[0]
+    poses = room.trajectories[0].poses[3::9]
+    theirs = KubricRenderer(room.scene, samples=16).render(poses, 64, depth=True)
+    ours = open_renderer(room.scene).render(poses, 64, depth=True)
+    assert ours.segmentation.any() and np.mean(theirs.segmentation == ours.segmentation) > 0.995
+    assert np.mean(np.isclose(theirs.depth, ours.depth, rtol=0.005)) > 0.98
+    assert np.abs(theirs.rgb.astype(int) - ours.rgb).mean() < 12
 
 
 @pytest.mark.kubric

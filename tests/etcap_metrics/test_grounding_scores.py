@@ -8,7 +8,14 @@ import pytest
 from hypothesis import given, strategies as st
 
 from datasets_etcap.annotation.vocabulary import vocabulary
-from etcap_metrics import GROUNDING_METRICS, ScoreInputError, ground, grounding_scores, pool_counts
+from etcap_metrics import (
+    GROUNDING_METRICS,
+    ScoreInputError,
+    curve_scores,
+    ground,
+    grounding_scores,
+    pool_counts,
+)
 
 VOCABULARY = vocabulary()
 
@@ -233,3 +240,17 @@ def test_the_module_combines_with_caption_scores(load):
     both.add_batch(predictions=[TRUE], references=[[TRUE]], facts=[FACTS])
     result = both.compute(vocabulary=VOCABULARY, metrics="rouge_l,graph_f1")
     assert result["rouge_l"] == result["graph_f1"] == result["relation_accuracy"] == 1
+
+
+def test_the_curve_pools_counts_at_each_budget_and_its_area_is_their_mean_height():
+    facts = [
+        {"objects": [{"category": name} for name in names], "relations": []}
+        for names in (["mug"], ["mug", "bowl", "jar"])
+    ]
+    said = {1: ["", ""], 3: ["A mug.", "A laptop."], 11: ["A mug.", "A mug, a bowl and a jar."]}
+    result = curve_scores(said, facts, vocabulary())
+    area = (2 * (0 + 1 / 3) / 2 + 8 * (1 / 3 + 1) / 2) / 10
+    assert result.scores == pytest.approx(
+        {"object_f1_at_1": 0, "object_f1_at_3": 1 / 3, "object_f1_at_11": 1, "object_f1_area": area}
+    )
+    assert [sample["object_f1_at_3"] for sample in result.samples] == [1, 0]
