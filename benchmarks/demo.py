@@ -27,7 +27,7 @@ TIME_A_STEP = """(key) => new Promise((resolve) => {
     new MutationObserver((_, observer) => {
         observer.disconnect();
         requestAnimationFrame(() => resolve(performance.now() - began));
-    }).observe(document.querySelector("#cockpit .view"), {subtree: true, characterData: true});
+    }).observe(document.getElementById("cockpit"), {childList: true});
     document.getElementById(key).click();
 })"""
 
@@ -58,11 +58,10 @@ def time_steps(url: str, count: int) -> list[float]:
         page.goto(url)
         page.wait_for_selector("#watched .told")
         page.get_by_role("tab", name="Fly").click()
-        page.wait_for_selector("#cockpit .view")
         for step in range(count):
             if step and step % (MAX_VIEWS - 1) == 0:
                 page.get_by_role("button", name="Start again").click()
-                page.wait_for_selector("#logbook .frame >> nth=1", state="detached")
+            page.wait_for_selector("html[data-state=idle]", state="attached")
             page.wait_for_timeout(200)  # as a quick visitor would, to look at the view
             times.append(page.evaluate(TIME_A_STEP, shortcuts[step % len(shortcuts)]))
     return times

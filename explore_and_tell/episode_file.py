@@ -1,6 +1,7 @@
 """episode.json: a flight and its paragraph. The pictures are not stored; the scene and poses give them."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,8 +32,13 @@ def episode_record(episode: Episode, paragraph: str) -> dict[str, Any]:
     }
 
 
-def save_episode(path: str | Path, episode: Episode, paragraph: str) -> None:
-    fields = (f'  "{key}": {json.dumps(value)}' for key, value in episode_record(episode, paragraph).items())
+def save_episode(
+    path: str | Path, episode: Episode, paragraph: str, origin: Mapping[str, Any] | None = None
+) -> None:
+    """`origin` says where the flight came from, such as its `navigator`. It is for people, and is not read back."""
+    record = episode_record(episode, paragraph)
+    record |= {key: value for key, value in (origin or {}).items() if key not in record}
+    fields = (f'  "{key}": {json.dumps(value)}' for key, value in record.items())
     write_text(path, "{\n" + ",\n".join(fields) + "\n}\n")
 
 

@@ -8,6 +8,8 @@ from torch import Tensor
 
 from explore_and_tell.agents.cabot import CabotCaptionerAgent
 from modeling_cabot import DetectedObject
+from modeling_cabot.modeling_namer import Names
+from modeling_cabot.reading import read_with_beliefs
 
 
 class WordAttention(NamedTuple):
@@ -16,38 +18,36 @@ class WordAttention(NamedTuple):
     paragraph: str
     spans: list[tuple[int, int]]  # of each token in the paragraph
     view_weights: np.ndarray  # (tokens, views)
-    objects: list[DetectedObject]  # all that it could attend to, however little it believes in them
-    object_weights: np.ndarray  # (tokens, objects + 1); the last column is the token for "nothing"
+    objects: list[DetectedObject]  # those that it believes in
+    object_weights: np.ndarray  # (tokens, objects + 1); the last column is all else
 
 
 @torch.no_grad()
-def attend(captioner: CabotCaptionerAgent, perceived: Tensor, paragraph: str) -> WordAttention:
+def attend(captioner: CabotCaptionerAgent, perceived: Tensor, paragraph: str, names: Names) -> WordAttention:
     """Read the paragraph back. The decoder is causal, so it attends as it did when it wrote it."""
     model, features = captioner.model, perceived[None]
     # A name is one token to a decoder that refers, so its limit does not bound the paragraph's.
     limit = {"truncation": False} if model.config.refers else {"max_length": model.config.max_tokens}
     text = captioner.processor(text=paragraph, return_offsets_mapping=True, **limit)
-    output = model(
-        view_features=features, input_ids=text["input_ids"].to(model.device), output_attentions=True
-    )
+    tokens = text["input_ids"].to(model.device)
+    if names:  # which the model's own `forward` does not take
+        beliefs = model.believe(view_features=features, names=names)
+        output = read_with_beliefs(model.writer, beliefs, tokens, labels=None, output_attentions=True)
+    else:
+        output = model(view_features=features, input_ids=tokens, output_attentions=True)
     spans = [(start, end) for start, end in text["offset_mapping"][0, 1:-1].tolist()]
 
     def mean_weights(layers: tuple[Tensor, ...] | None) -> np.ndarray:
         # Row i is where it looked to choose token i + 1, and token 0 is the start mark.
-        return (
-            torch.cat(layers).mean((0, 1))[: len(spans)].numpy(force=True)
-            if layers
-            else np.zeros((len(spans), 0))
-        )
+        if not layers:
+            return np.zeros((len(spans), 0))
+        return torch.cat(layers).mean((0, 1))[: len(spans)].numpy(force=True)
 
-    objects, columns = [], []
+    objects, object_weights = [], np.zeros((len(spans), 0))
     if captioner.lists_objects:
-        (objects,) = model.detect(view_features=features, threshold=0.0)
-        columns = [*(item.region for item in objects), 0]
+        (objects,) = model.detect(view_features=features, names=names)
+        found = mean_weights(output.region_attentions)[:, [item.region for item in objects]]
+        object_weights = np.hstack([found, (1 - found.sum(1, keepdims=True)).clip(0)])
     return WordAttention(
-        paragraph,
-        spans,
-        mean_weights(output.trajectory_attentions),
-        objects,
-        mean_weights(output.region_attentions)[:, columns],
+        paragraph, spans, mean_weights(output.trajectory_attentions), objects, object_weights
     )

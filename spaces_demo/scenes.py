@@ -1,11 +1,13 @@
 """The scenes and starts that a visitor chooses among, with the truth that flights are scored against."""
 
+import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
+from PIL import Image
 
 from datasets_etcap.annotation import Annotation, Planner, annotate
 from datasets_etcap.assets.asset import Asset
@@ -14,6 +16,7 @@ from datasets_etcap.assets.source import BuiltinSource
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator import (
     Occupancy,
+    Pose,
     Scene,
     SceneObject,
     arrange,
@@ -25,9 +28,9 @@ from datasets_etcap.simulator import (
     scene_to_json,
 )
 from datasets_etcap.simulator.compose import PLACING_COUNTS
-from datasets_etcap.simulator.episode import Task
+from datasets_etcap.simulator.episode import Episode, Task
+from explore_and_tell.drawing.map import draw_map, reach_of
 
-LAST_NUMBER = 999_999
 MAX_PLACING = max(PLACING_COUNTS)
 _PORTRAIT_SIZE = 112
 _PORTRAIT_OFFSET = np.array([0.6, -1.25, 0.75])  # from an object's middle, in diagonals of its box
@@ -35,7 +38,10 @@ _PORTRAIT_OFFSET = np.array([0.6, -1.25, 0.75])  # from an object's middle, in d
 
 @dataclass(frozen=True, eq=False)
 class KnownScene:
-    """A scene and its generated annotation. Nothing in it changes, so visitors may share one."""
+    """A scene and its generated annotation. Nothing in it changes, so visitors may share one.
+
+    Another world overrides `task`, `focus` and `overhead`, and joins `WORLDS`.
+    """
 
     scene: Scene
     annotation: Annotation
@@ -57,6 +63,17 @@ class KnownScene:
                 return Task(self.scene, start, planner.trajectory(start).poses)
         return Task(self.scene, start, [start])
 
+    @property
+    def focus(self) -> Sequence[float] | None:
+        """What "Face the scene" turns to, if the world has such a point."""
+        return (0.0, 0.0, 0.0)
+
+    def overhead(self, episode: Episode, size: int, beside: Sequence[Pose] = ()) -> Image.Image:
+        """The map of a flight so far, at a scale that would also hold the poses `beside`."""
+        # In whole metres, so that the scale seldom changes in flight.
+        reach = math.ceil(reach_of(self.scene, [*episode.poses, *beside]) - 0.5) + 0.5
+        return draw_map(self.scene, episode.poses, size, reach)
+
     @cached_property
     def portraits(self) -> list[np.ndarray]:
         """A close picture of each object, upright and alone."""
@@ -76,6 +93,10 @@ def numbered_scene(number: int) -> KnownScene:
     return KnownScene.survey(random_scene(number, pool="held_out"))
 
 
+TABLETOP = "tabletop"
+WORLDS: dict[str, Callable[[int], KnownScene]] = {TABLETOP: numbered_scene}  # each one's scenes by number
+
+
 def composed_scene(base: str, placing: Sequence[str], own: Asset | None = None) -> KnownScene:
     """New instances of these categories. The visitor's own model joins them, or replaces the base."""
     rng, source = np.random.default_rng(), BuiltinSource()
@@ -92,9 +113,3 @@ def composed_scene(base: str, placing: Sequence[str], own: Asset | None = None) 
             f"Choose 1 to {MAX_PLACING} objects to drop, your own included, not {len(assets) - 1}."
         )
     return KnownScene.survey(arrange(assets, rng))
-
-
-def as_number(value: object, what: str) -> int:
-    if not isinstance(value, int | float) or not 0 <= value <= LAST_NUMBER or value != int(value):
-        raise InputError(f"The {what} is a whole number from 0 to {LAST_NUMBER:,}.")
-    return int(value)

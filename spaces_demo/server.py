@@ -14,8 +14,10 @@ from gradio_client.utils import is_file_obj, traverse
 
 from datasets_etcap.errors import InputError
 from explore_and_tell.checkpoint import load_cabot
+from spaces_demo import exchange, page
+from spaces_demo.api import add_api
 from spaces_demo.crew import Crew
-from spaces_demo.page import lay_out
+from spaces_demo.open_model import OpenModel
 from spaces_demo.uploads import MAX_BYTES
 from spaces_demo.visitors import MAX_VISITORS, Visitors
 
@@ -50,15 +52,17 @@ def serve(
         }
         stack.enter_context(_environment(settings))
         with gr.Blocks(title="Explore and Tell", analytics_enabled=False, fill_width=True) as blocks:
-            visitors = Visitors(crew, scratch, lambda session: _forget(blocks, session))
-            lay_out(blocks, visitors, pace)
+            visitors = Visitors(crew, OpenModel(device), scratch, lambda session: _forget(blocks, session))
+            page.lay_out(visitors)
+            add_api(blocks, visitors, pace)
+        stack.callback(visitors.release_all)  # so that no caption is left waiting its turn
         stack.callback(blocks.close, verbose=False)
-        url = _launch(blocks, host, port, scratch)
+        url = _launch(blocks, host, port, scratch, exchange.routes(visitors, pace))
         stack.enter_context(_sweeping(visitors))
         yield Server(url, blocks, visitors)
 
 
-def _launch(blocks: gr.Blocks, host: str | None, port: int | None, scratch: Path) -> str:
+def _launch(blocks: gr.Blocks, host: str | None, port: int | None, scratch: Path, routes: list[Any]) -> str:
     blocks.queue(default_concurrency_limit=None, max_size=4 * MAX_VISITORS)
     try:
         _, url, _ = blocks.launch(
@@ -70,7 +74,7 @@ def _launch(blocks: gr.Blocks, host: str | None, port: int | None, scratch: Path
             max_threads=2 * MAX_VISITORS,
             max_file_size=MAX_BYTES,
             state_session_capacity=MAX_VISITORS,
-            app_kwargs={"dependencies": [fastapi.Depends(_only_files_in(scratch))]},
+            app_kwargs={"dependencies": [fastapi.Depends(_only_files_in(scratch))], "routes": routes},
             enable_monitoring=False,
             run_history=False,
             mcp_server=False,
@@ -78,7 +82,8 @@ def _launch(blocks: gr.Blocks, host: str | None, port: int | None, scratch: Path
             footer_links=[],
             theme=_theme(),
             css_paths=_FOLDER / "style.css",
-            js=(_FOLDER / "page.js").read_text(encoding="utf-8"),
+            head=f"<style>{(_FOLDER / 'state.css').read_text(encoding='utf-8')}</style>",
+            js=page.script(),
         )
     except OSError as error:
         where = f"{host or 'this machine'}, port {port or '7860 and up'}"
@@ -91,9 +96,9 @@ def _theme() -> gr.themes.Base:
     font = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"]
     return gr.themes.Default(primary_hue="orange", neutral_hue="slate", radius_size="lg", font=font).set(
         body_background_fill="*neutral_50",
-        body_text_color_subdued="*neutral_500",
-        button_primary_background_fill="*primary_600",
-        button_primary_background_fill_hover="*primary_700",
+        body_text_color_subdued="*neutral_600",
+        body_text_color_subdued_dark="*neutral_300",
+        block_label_text_color="*neutral_600",
     )
 
 

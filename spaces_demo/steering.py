@@ -1,5 +1,6 @@
 """The keys with which a visitor flies, and the actions that they stand for."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from datasets_etcap.simulator import STOP, Action, action_between, look_at, move
@@ -28,14 +29,14 @@ KEYS = {
 STRIDES = {"0.4 m, 10°": (0.4, 10.0), "0.8 m, 20°": (0.8, 20.0), "1.6 m, 45°": (1.6, 45.0)}
 
 
-def action_for(key: Key, stride: str, keep_aim: bool, flight: Flight) -> Action:
-    """With `keep_aim`, a move also turns to the scene's centre: one key cannot do both, as an agent can."""
+def action_for(key: Key, stride: str, aim_at: Sequence[float] | None, flight: Flight) -> Action:
+    """With `aim_at`, a move also turns to that point: one key cannot do both, as an agent can."""
     metres, degrees = STRIDES[stride]
     if key.field in ("turn_left", "look_up"):
         return STOP._replace(**{key.field: key.sign * degrees})
     action = STOP._replace(**{key.field: key.sign * metres})
-    if not keep_aim:
+    if aim_at is None:
         return action
     reached = move(flight.pose, action, flight.rules, flight.occupancy)
-    aim = action_between(reached, look_at(reached.position, heading=reached.heading))
+    aim = action_between(reached, look_at(reached.position, aim_at, heading=reached.heading))
     return action._replace(turn_left=aim.turn_left, look_up=aim.look_up)

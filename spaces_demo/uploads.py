@@ -1,5 +1,6 @@
 """Visitors' pictures and models, within limits that suit a shared server."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -28,6 +29,7 @@ MAX_TRIANGLES = 200_000
 OTHER_CATEGORY = "uploaded thing"
 OTHER_LENGTH = 0.3  # metres, like most things that are dropped
 _STORED_NAME = "upload.glb"
+_KEPT_SIDE = 2048  # of a picture: enough for crops of small things, and 13 of them fit in 160 MB
 
 
 class UploadedModel(NamedTuple):
@@ -35,10 +37,23 @@ class UploadedModel(NamedTuple):
     path: Path  # alone in its folder, outside which the mesh reader reads nothing
 
 
-def read_pictures(paths: Sequence[str]) -> list[np.ndarray]:
-    if len(paths) > MAX_VIEWS:
-        raise InputError(f"{len(paths)} pictures are more than the limit of {MAX_VIEWS} views of a scene")
-    return [np.asarray(read_picture(path, MAX_PIXELS, MAX_BYTES, Path(path).name)) for path in paths]
+def check_count(pictures: Sequence[Path]) -> None:
+    if not pictures:
+        raise InputError("Choose at least one picture.")
+    if len(pictures) > MAX_VIEWS:
+        raise InputError(f"{len(pictures)} pictures are more than the limit of {MAX_VIEWS} views of a scene")
+
+
+def read_pictures(paths: Sequence[Path]) -> list[Image.Image]:
+    check_count(paths)
+    return [read_picture(path, MAX_PIXELS, MAX_BYTES, path.name, _KEPT_SIDE) for path in paths]
+
+
+def as_category(called: Sequence[str]) -> str:
+    """What a visitor calls their model, which must also do as the name of its folder."""
+    if len(called) > 1 or not re.fullmatch(r"[\w '\u2019-]+", called[0]):
+        raise InputError("Give your model one name, of letters, digits, spaces and hyphens.")
+    return called[0].lower()
 
 
 def keep_model(upload: Path, folder: Path) -> UploadedModel:

@@ -1,149 +1,148 @@
-"""One visitor's scene and flights, and all that they can do with them. It knows nothing of the page."""
+"""One visitor's choices and flights, and all that they can do with them. It knows nothing of the page."""
 
-import shutil
 import threading
 import time
-import uuid
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
 
 from datasets_etcap.errors import InputError
-from datasets_etcap.simulator import MAX_VIEWS, save_scene
-from datasets_etcap.simulator.episode import Task
-from datasets_etcap.simulator.flight import Flight, begin_flights
-from explore_and_tell.drawing.animation import save_gif
-from explore_and_tell.episode_file import save_episode
-from explore_and_tell.runner import fly
-from spaces_demo.crew import CABOT, Crew, Report
-from spaces_demo.orbit import save_orbit_model
-from spaces_demo.scenes import KnownScene, as_number, numbered_scene
+from datasets_etcap.simulator.flight import begin_flights
+from spaces_demo.album import Album
+from spaces_demo.crew import CABOT, Crew
+from spaces_demo.open_model import OpenModel
+from spaces_demo.scenes import WORLDS, KnownScene
+from spaces_demo.settings import SIDES, PageSettings, as_words
 from spaces_demo.steering import KEYS, action_for
+from spaces_demo.trip import Trip
 from spaces_demo.uploads import UploadedModel
-
-
-@dataclass(eq=False)
-class Trip:
-    """A flight, and what has been said of it."""
-
-    known: KnownScene
-    flight: Flight
-    pilot: str | None = None  # the navigator that has the controls, if one has
-    own_moves: int = 0  # the visitor's, which come before the pilot's
-    report: Report | None = None
-    first_view: Report | None = None
-    rival: Report | None = None  # CaBOT's flight from the same start
-
-    @classmethod
-    def begin(cls, known: KnownScene, task: Task, pilot: str | None = None) -> "Trip":
-        return cls(known, begin_flights([task])[0], pilot)
+from spaces_demo.voice import Voice
 
 
 class Visit:
-    """Call `choose` first, and hold `lock` around each call and each step of a generator."""
+    """Call `change` first, and hold `lock` around each call. Nothing in it moves between calls."""
 
     watched: Trip
     flown: Trip
+    racers: tuple[Trip, Trip]
 
-    def __init__(self, crew: Crew, folder: Path) -> None:
-        self.crew, self.folder = crew, folder
+    def __init__(self, crew: Crew, open_model: OpenModel, folder: Path) -> None:
+        self.crew, self.open_model, self.folder = crew, open_model, folder
         self.lock = threading.Lock()
         self.last_seen = time.monotonic()
+        self.settings = PageSettings()
+        self.has_begun = False
+        self.built: KnownScene | None = None
         self.uploaded_model: UploadedModel | None = None
-        self._known: KnownScene | None = None
-        self._choice: tuple[int | None, int, bool] | None = None
-        self._latest: Report | None = None
+        self.album: Album | None = None
+        self.last_command: tuple[int, dict[str, str]] = (0, {})  # the page's: its number, and its outcome
+        self._flight_tab = "watch"
 
-    def choose(self, scene_number: object, start_number: object, lost: bool) -> None:
-        """Begin again, unless these are chosen already. Without a number, the scene stays."""
-        number = None if scene_number is None else as_number(scene_number, "scene")
-        choice = (number, as_number(start_number or 0, "start"), lost)
-        if choice == self._choice:
-            return
-        known = self._known if number is None else numbered_scene(number)
-        if known is None:
-            raise InputError("Pick a scene. One that you build is forgotten when you are away for long.")
-        task = known.task(*choice[1:])
-        self.watched, self.flown = Trip.begin(known, task), Trip.begin(known, task)
-        self._known, self._choice, self._latest = known, choice, None
+    def change(self, changes: Mapping[str, object], built: KnownScene | None = None) -> None:
+        """Take all of these settings, or none. Another scene or start ends every flight."""
+        before, settings = self.settings, self.settings.changed(changes, self.crew.pilots)
+        if built or not self.has_begun or settings.place != before.place:
+            known = (
+                (built or self.built) if settings.scene is None else WORLDS[settings.world](settings.scene)
+            )
+            if known is None:
+                raise InputError(
+                    "Pick a scene by its number. One that you build is yours alone, "
+                    "and is forgotten when you are away for long."
+                )
+            self.watched = Trip(known, begin_flights([known.task(settings.start, settings.lost)])[0])
+            self.flown, self.racers = self.watched.again(), (self.watched.again(), self.watched.again())
+            self.built, self.has_begun = built or self.built, True
+        elif (settings.left, settings.right) != (before.left, before.right):
+            self.racers = self.watched.again(), self.watched.again()
+        self.settings = settings
+        if settings.tab in ("watch", "fly", "race"):
+            self._flight_tab = settings.tab
+        if settings.open_model and changes.get("open_model"):
+            self.open_model.ask()
 
-    def use_own_scene(self, known: KnownScene, start_number: object, lost: bool) -> None:
-        self._known, self._choice = known, None
-        self.choose(None, start_number, lost)
+    @property
+    def voice(self) -> Voice:
+        """Who describes things for this visitor. Until the open model is ready, that is the embedded one."""
+        crew = (self.open_model.crew if self.settings.open_model else None) or self.crew
+        return Voice(crew, as_words(self.settings.words) if crew.is_open else ())
 
-    def watch(self, pilot: str) -> Iterator[Trip]:
-        """Yields the trip at its start, after each move, and once it is described."""
-        self.watched = trip = self._fresh_trip(pilot)
-        yield trip
-        yield from self._finish(trip, pilot)
+    @property
+    def on_screen(self) -> Trip:
+        """The flight of the open tab, or else of the last tab that showed one."""
+        racer = self.racers[SIDES.index(self.settings.side)]
+        return {"watch": self.watched, "fly": self.flown, "race": racer}[self._flight_tab]
 
-    def steer(self, key: str, stride: str, keep_aim: bool) -> None:
+    @property
+    def in_the_air(self) -> list[Trip]:
+        return [trip for trip in (self.watched, self.flown, *self.racers) if trip.is_flying]
+
+    @property
+    def awaited_action(self) -> str | None:
+        """The command that would set off the flight on screen, if it is waiting for one."""
+        return None if self.on_screen.pilot else {"watch": "explore", "race": "race"}.get(self._flight_tab)
+
+    def explore(self) -> None:
+        self.watched = self._launched(self.settings.navigator)
+
+    def race(self) -> None:
+        self.racers = self._launched(self.settings.left), self._launched(self.settings.right)
+
+    def advance(self) -> None:
+        for trip in self.in_the_air:
+            trip.advance(self.voice)
+
+    def steer(self, key: str) -> None:
         trip = self._at_the_controls()
-        trip.flight.step(action_for(KEYS[key], stride, keep_aim, trip.flight))
-        trip.own_moves += 1
-        trip.rival = None
+        aim_at = trip.known.focus if self.settings.keep_aim else None
+        trip.move(action_for(KEYS[key], self.settings.stride, aim_at, trip.flight))
+
+    def hand_over(self) -> None:
+        self._at_the_controls().hand_to(CABOT, self.crew.pilots[CABOT].make())
 
     def describe(self) -> None:
-        self._describe(self.flown)
-
-    def hand_over(self) -> Iterator[Trip]:
-        trip = self._at_the_controls()
-        trip.pilot, trip.report, trip.rival = CABOT, None, None
-        yield from self._finish(trip, CABOT)
+        self.flown.finish(self.voice)
 
     def compare(self) -> None:
-        self._describe(self.flown)
-        self.flown.rival = self._cabots_report()
+        self.describe()
+        self.flown.rival = self.flown.rival or self.cabots_trip()
 
     def restart(self) -> None:
-        self.flown = self._fresh_trip()
+        self.flown = self.flown.again()
 
-    def latest_report(self) -> Report:
-        """On the flight that was last described. If none was, CaBOT flies now."""
-        self._latest = self._latest or self._cabots_report()
-        return self._latest
+    def cabots_trip(self) -> Trip:
+        trip = self._launched(CABOT)
+        trip.finish(self.voice)
+        return trip
 
-    def save(self, name: str) -> Path:
-        """Write one of the latest flight's files. Its path is new each time, so no browser has it cached."""
-        report = self.latest_report()
-        scene, episode = report.known.scene, report.episode
-        path = self.folder / uuid.uuid4().hex / name
-        writers = {
-            "episode.gif": lambda: save_gif(path, scene, episode, report.paragraph),
-            "episode.json": lambda: save_episode(path, episode, report.paragraph),
-            "scene.json": lambda: save_scene(scene, path),
-            "scene.glb": lambda: save_orbit_model(path, scene, episode.poses),
-        }
-        for earlier in self.folder.glob(f"*/{name}"):
-            shutil.rmtree(earlier.parent, ignore_errors=True)
-        writers[name]()
-        return path
+    def why_undescribed(self) -> str | None:
+        """Why the flight on screen can have no paragraph yet. One flown by hand can have it at any point."""
+        if self.on_screen.is_flying:
+            return f"{self.on_screen.pilot} is still flying."
+        if self.awaited_action:
+            return f"Nothing has flown yet: press {self.awaited_action.capitalize()} first."
+        return None
 
-    def _fresh_trip(self, pilot: str | None = None) -> Trip:
-        return Trip.begin(self.flown.known, self.flown.flight.task, pilot)
+    def catch_up(self) -> None:
+        """Let the visitor's voice say whatever their tab is about to show, unless it has said it."""
+        voice, tab = self.voice, self.settings.tab
+        trips = {"watch": [self.watched], "fly": [self.flown], "race": [*self.racers]}.get(tab, [])
+        for trip in trips:
+            if trip.report:
+                trip.describe(voice)
+        if tab == "inside" and not self.why_undescribed():
+            self.on_screen.describe(voice)
+        if self.album:
+            self.album.caption(voice)
+
+    def _launched(self, pilot: str) -> Trip:
+        trip = self.watched.again()
+        trip.hand_to(pilot, self.crew.pilots[pilot].make())
+        return trip
 
     def _at_the_controls(self) -> Trip:
         if self.flown.pilot:
             raise InputError("CaBOT has taken over this flight. Start again to fly another.")
         if self.flown.flight.done:
-            raise InputError(f"A flight has at most {MAX_VIEWS} views. Describe this one, or start again.")
+            most = self.flown.flight.task.max_views
+            raise InputError(f"A flight has at most {most} views. Describe this one, or start again.")
         return self.flown
-
-    def _finish(self, trip: Trip, pilot: str) -> Iterator[Trip]:
-        steps = fly([trip.flight], self.crew.pilots[pilot].make())
-        while trip in (self.watched, self.flown):  # the visitor may have moved on since the last step
-            if next(steps, None) is None or trip.flight.episode.stopped:
-                self._describe(trip)
-                yield trip
-                return
-            yield trip
-
-    def _describe(self, trip: Trip) -> None:
-        trip.report, trip.first_view = self.crew.report(trip.known, trip.flight)
-        self._latest = trip.report
-
-    def _cabots_report(self) -> Report:
-        trip = self._fresh_trip()
-        for _ in fly([trip.flight], self.crew.pilots[CABOT].make()):
-            pass
-        return self.crew.report(trip.known, trip.flight)[0]

@@ -16,6 +16,10 @@ class LabelledBox(NamedTuple):
     box: Sequence[float]  # in fractions of the picture
 
 
+def box_colour(number: int) -> str:
+    return _COLOURS[number % len(_COLOURS)]
+
+
 def draw_boxes(picture: Image.Image, boxes: Sequence[LabelledBox]) -> Image.Image:
     side = min(max(*picture.size, _SIDES[0]), _SIDES[1])
     width, height = (max(round(length * side / max(picture.size)), 1) for length in picture.size)
@@ -23,7 +27,7 @@ def draw_boxes(picture: Image.Image, boxes: Sequence[LabelledBox]) -> Image.Imag
     draw, font, line = ImageDraw.Draw(drawn), ImageFont.load_default(side / 48), side // 300
     placed = [
         (
-            _COLOURS[number % len(_COLOURS)],
+            box_colour(number),
             label,
             [value * (width, height)[axis % 2] for axis, value in enumerate(box)],
         )

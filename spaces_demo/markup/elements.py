@@ -18,7 +18,7 @@ def tag(selector: str, *children: str | None, **attributes: object) -> Markup:
         if value is not None
     )
     opening = Markup("<{}{}>").format(name, pairs)
-    return opening if name == "img" else opening + joined(*children) + Markup("</{}>").format(name)
+    return opening if name in ("img", "input") else opening + joined(*children) + Markup("</{}>").format(name)
 
 
 def joined(*children: str | None) -> Markup:

@@ -1,56 +1,60 @@
 """A flight as it happens: the view, the map and the filmstrip."""
 
-import math
+from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from datasets_etcap.simulator import MAX_VIEWS, Scene
-from datasets_etcap.simulator.episode import Episode
-from explore_and_tell.drawing.map import draw_map, reach_of
+from datasets_etcap.simulator import Pose, action_between
+from datasets_etcap.simulator.flight import Flight
+from datasets_etcap.simulator.movement import is_blocked
 from explore_and_tell.wording import action_in_words
 from spaces_demo.markup.elements import card, picture, tag
+from spaces_demo.trip import Trip
 
 MAP_SIZE = 384
 
 
-def view_card(episode: Episode, title: str) -> Markup:
-    views = len(episode.pictures)
-    shown = picture(episode.pictures[-1], f"The camera's view {views}")
-    return card("view", title, shown, aside=f"view {views} ({MAX_VIEWS} at most)")
+def view_card(flight: Flight, title: str) -> Markup:
+    views = len(flight.episode.pictures)
+    shown = picture(flight.episode.pictures[-1], f"The camera's view {views}")
+    return card("view", title, shown, aside=f"view {views} ({flight.task.max_views} at most)")
 
 
-def map_card(scene: Scene, episode: Episode) -> Markup:
-    return card("map", "From above", overhead(scene, episode), aside="hidden from the agent")
+def map_card(trip: Trip) -> Markup:
+    return card("map", "From above", overhead(trip), aside="hidden from the agent")
 
 
-def overhead(scene: Scene, episode: Episode, reach: float | None = None) -> Markup:
-    # In whole metres, so that the scale seldom changes in flight.
-    reach = math.ceil((reach or reach_of(scene, episode.poses)) - 0.5) + 0.5
-    x, y, z, heading, _ = episode.poses[-1]
+def overhead(trip: Trip, beside: Sequence[Pose] = ()) -> Markup:
+    x, y, z, heading, _ = trip.flight.pose
     alt = f"Map of the path. The camera is at x {x:.1f}, y {y:.1f}, height {z:.1f} m, heading {heading:.0f}°"
-    return picture(draw_map(scene, episode.poses, MAP_SIZE, reach), alt)
+    return picture(trip.known.overhead(trip.flight.episode, MAP_SIZE, beside), alt)
 
 
-def filmstrip(episode: Episode, pilots: list[str] | None = None) -> Markup:
-    """Each view over the action that led to it, and who took that action if `pilots` says."""
-    frames = []
+def filmstrip(flight: Flight, pilots: list[str] | None = None) -> Markup:
+    """Each view over the move that led to it, and who made that move if `pilots` says."""
+    episode, frames = flight.episode, []
     for view, seen in enumerate(episode.pictures):
-        lines = [tag("span", words) for words in _how_reached(episode, view)]
+        lines = [tag("span", words) for words in _how_reached(flight, view)]
         if episode.stopped and view == len(episode.pictures) - 1:
             lines.append(tag("b", "then stop"))
         label = f"{view + 1} · {pilots[view - 1]}" if pilots and view else str(view + 1)
         frames.append(tag("li.frame", picture(seen, f"View {view + 1}"), tag("i", label), *lines))
-    unused = [tag("li.unused", aria_hidden="true")] * (MAX_VIEWS - len(frames))
-    return tag("ol.filmstrip", *frames, *unused, aria_label="The views so far, and the action before each")
+    unused = [tag("li.unused", aria_hidden="true")] * (flight.task.max_views - len(frames))
+    return tag("ol.filmstrip", *frames, *unused, aria_label="The views so far, and the move before each")
 
 
-def last_move(episode: Episode) -> str:
-    return ", ".join(_how_reached(episode, len(episode.poses) - 1)).capitalize()
+def last_move(flight: Flight) -> str:
+    return ", ".join(_how_reached(flight, len(flight.episode.poses) - 1)).capitalize()
 
 
-def _how_reached(episode: Episode, view: int) -> list[str]:
+def _how_reached(flight: Flight, view: int) -> list[str]:
+    """The move that was made. The grid and obstacles can make it differ from the one that was asked for."""
     if view == 0:
         return ["start"]
-    action, before, after = episode.actions[view - 1], *episode.poses[view - 1 : view + 1]
-    stayed = any(round(metres, 1) for metres in action[:3]) and before.position == after.position
-    return action_in_words(action).split(", ") + ["(stayed in its cell)"] * stayed
+    asked, before, after = flight.episode.actions[view - 1], *flight.episode.poses[view - 1 : view + 1]
+    made = action_in_words(action_between(before, after))
+    phrases = ["no move"] if made in ("stop", "hover") else made.split(", ")
+    if is_blocked(before, asked, flight.rules, flight.occupancy):
+        return [*phrases, "(met an obstacle)"]
+    stayed = any(round(metres, 1) for metres in asked[:3]) and before.position == after.position
+    return phrases + ["(stayed in its cell)"] * stayed

@@ -1,4 +1,4 @@
-"""The captioner's attention. page.js moves the bars to the word that is pointed at."""
+"""The captioner's attention. attention.js moves the bars to the word that is pointed at."""
 
 import json
 from collections.abc import Sequence
@@ -10,10 +10,18 @@ from PIL import Image
 from datasets_etcap.annotation.vocabulary import nouns
 from modeling_cabot import DetectedObject
 from spaces_demo.attention import WordAttention
-from spaces_demo.markup.elements import card, picture, tag
+from spaces_demo.markup.elements import card, counted, picture, tag
+from spaces_demo.voice import Report
 
 _CROP_SIZE = 96
 _CROP_MARGIN = 1.3
+
+
+def inside_card(report: Report) -> Markup:
+    views = counted(len(report.episode.poses), "view")
+    title = f"Why {report.voice.name} wrote this, after {views} flown by {report.flown_by}"
+    attention = report.voice.explain(report.perceived, report.paragraph)
+    return attention_card(title, attention, report.episode.pictures)
 
 
 def attention_card(title: str, attention: WordAttention, pictures: Sequence[np.ndarray]) -> Markup:
@@ -27,7 +35,7 @@ def attention_card(title: str, attention: WordAttention, pictures: Sequence[np.n
     paragraph = tag("p.paragraph", *words, attention.paragraph[position:], data_weights=_listed(overall))
 
     objects = [_object_tile(item, pictures[item.view]) for item in attention.objects]
-    objects.append([tag("span.blank"), tag("b", "no object"), tag("small", "a blank token")])
+    objects.append([tag("span.blank"), tag("b", "no object"), tag("small", "all else")])
     views = [[picture(seen, ""), tag("b", f"view {view}")] for view, seen in enumerate(pictures, 1)]
     object_shares, view_shares = np.split(overall, [attention.object_weights.shape[1]])
     return card(

@@ -1,27 +1,27 @@
-"""What the Watch and Fly tabs show of a trip."""
+"""What the Watch, Fly and Race tabs show of a trip."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from explore_and_tell.drawing.map import reach_of
-from spaces_demo.crew import CABOT, Pilot, Report
-from spaces_demo.markup.elements import card, counted, joined, tag
+from spaces_demo.crew import CABOT, Pilot
+from spaces_demo.markup.elements import card, counted, joined, picture, tag
 from spaces_demo.markup.flights import filmstrip, last_move, map_card, overhead, view_card
 from spaces_demo.markup.reports import legend, marked_paragraph, scores_card, truth_card
-from spaces_demo.visit import Trip
+from spaces_demo.trip import Trip
+from spaces_demo.voice import Report
 
 
 def watch_panel(trip: Trip, pilots: Mapping[str, Pilot]) -> Markup:
-    episode, verdict = trip.flight.episode, None
+    verdict = None
     if trip.report and trip.first_view:
         telling = _telling_card(trip.report, trip.first_view)
-        verdict = _verdict(trip.report, {"Whole flight": trip.report, "First view only": trip.first_view})
+        verdict = _verdict([(_whose(trip), trip.report), ("First view only", trip.first_view)])
     elif trip.pilot:
         telling = card(
             "telling.flying",
             "Exploring…",
-            tag("p.move", last_move(episode)),
+            tag("p.move", last_move(trip.flight)),
             tag("p.hint", pilots[trip.pilot].note),
             aside=trip.pilot,
         )
@@ -34,50 +34,105 @@ def watch_panel(trip: Trip, pilots: Mapping[str, Pilot]) -> Markup:
         )
     stage = tag(
         "div.stage",
-        view_card(episode, "What it sees"),
-        map_card(trip.known.scene, episode),
+        view_card(trip.flight, "What it sees"),
+        map_card(trip),
         telling,
-        filmstrip(episode),
+        filmstrip(trip.flight),
     )
     return joined(stage, verdict)
 
 
 def cockpit_panel(trip: Trip) -> Markup:
-    episode = trip.flight.episode
-    return tag("div.cockpit", view_card(episode, "What you see"), map_card(trip.known.scene, episode))
+    return tag("div.cockpit", view_card(trip.flight, "What you see"), map_card(trip))
 
 
 def logbook_panel(trip: Trip) -> Markup:
-    strip = filmstrip(
-        trip.flight.episode, ["you"] * trip.own_moves + [CABOT] * len(trip.flight.episode.poses)
-    )
+    strip = filmstrip(trip.flight, ["you"] * trip.own_moves + [CABOT] * len(trip.flight.episode.poses))
+    if trip.is_flying:
+        return joined(strip, tag("p.notice.flying", f"{trip.pilot} has the controls…"))
     if not trip.report or not trip.first_view:
         return strip
-    if not trip.rival:
-        columns = {"Your flight": trip.report, "First view only": trip.first_view}
-        return joined(strip, _telling_card(trip.report, trip.first_view), _verdict(trip.report, columns))
+    if not trip.rival or not trip.rival.report:
+        columns = [(_whose(trip), trip.report), ("First view only", trip.first_view)]
+        return joined(strip, _telling_card(trip.report, trip.first_view), _verdict(columns))
 
-    columns = {"Your flight": trip.report, "CaBOT's flight": trip.rival}
-    scene = trip.known.scene
-    reach = reach_of(scene, [*trip.report.episode.poses, *trip.rival.episode.poses])
+    columns = [(_whose(trip), trip.report), (_whose(trip.rival), trip.rival.report)]
+    poses = [pose for _, report in columns for pose in report.episode.poses]
     sides = [
         card(
             "side",
             title,
-            overhead(scene, report.episode, reach),
+            overhead(each, poses),
             marked_paragraph(report),
             legend(),
             aside=counted(len(report.episode.poses), "view"),
         )
-        for title, report in columns.items()
+        for (title, report), each in zip(columns, (trip, trip.rival), strict=True)
     ]
-    return joined(strip, tag("div.pair", *sides), _verdict(trip.report, columns))
+    return joined(strip, tag("div.pair", *sides), _verdict(columns))
+
+
+def race_panel(racers: Sequence[tuple[str, Trip]], chosen: int) -> Markup:
+    """Each navigator's name and trip. The maps have one scale, and the truth is ticked off for the `chosen`."""
+    poses = [pose for _, trip in racers for pose in trip.flight.episode.poses]
+    lanes = []
+    for name, trip in racers:
+        episode = trip.flight.episode
+        views = counted(len(episode.poses), "view")
+        seen = picture(episode.pictures[-1], f"{name}'s view {len(episode.poses)}")
+        if trip.report:
+            state, words = "told", [marked_paragraph(trip.report), legend()]
+            views += f", {_tally(trip.report)}"
+        elif trip.pilot:
+            state, words = "flying", [tag("p.move", last_move(trip.flight))]
+        else:
+            state, words = "waiting", [tag("p.hint", "Press Race, and both set off from this start.")]
+        sights = tag("div.sights", seen, overhead(trip, poses))
+        lanes.append(card(f"lane.{state}", name, sights, *words, aside=views))
+    columns = [(name, trip.report) for name, trip in racers if trip.report]
+    if len(columns) < len(racers):
+        return tag("div.lanes", *lanes)
+    name, report = columns[chosen]
+    verdict = tag("div.pair", truth_card(report, f"flown by {name}"), scores_card(columns))
+    return joined(tag("div.lanes", *lanes), _winner(columns), verdict)
+
+
+def download_title(trip: Trip, why_not: str | None) -> Markup:
+    views = counted(len(trip.flight.episode.poses), "view")
+    return tag("p.hint", why_not or f"Download the flight of {views}, flown by {trip.flown_by}")
+
+
+def nothing_inside(why_not: str, action: str | None) -> Markup:
+    """`action` would set the flight off, and its own button is on another tab."""
+    button = action and tag("button.primary", f"▶ {action.capitalize()}", type="button", data_action=action)
+    return tag("p.notice.nothing", why_not, " This tab follows as soon as there is a paragraph.", button)
+
+
+def _whose(trip: Trip) -> str:
+    if trip.pilot is None:
+        return "Your flight"
+    return f"You, then {trip.pilot}" if trip.own_moves else f"Flown by {trip.pilot}"
+
+
+def _winner(columns: Sequence[tuple[str, Report]]) -> Markup:
+    """By the object F1 as the table rounds it, and then by the fewer views."""
+    ranked = [
+        (-round(100 * each.scores["object_f1"]), len(each.episode.poses), name) for name, each in columns
+    ]
+    (best, views, name), (other, other_views, _) = sorted(ranked)
+    if best != other:
+        words = f"{name} wins, with an object F1 of {-best} against {-other}."
+    elif views != other_views:
+        words = f"{name} wins: the same object F1, from {counted(views, 'view')} against {other_views}."
+    else:
+        words = "A draw: the same object F1, from as many views."
+    return tag("p.winner", words, tag("small", " One flight proves little: cabot evaluate flies many."))
 
 
 def _telling_card(report: Report, first_view: Report) -> Markup:
     return card(
         "telling.told",
-        f"After {counted(len(report.episode.poses), 'view')}, CaBOT writes",
+        f"After {counted(len(report.episode.poses), 'view')}, {report.voice.name} writes",
         marked_paragraph(report),
         legend(),
         tag(
@@ -93,5 +148,5 @@ def _tally(report: Report) -> str:
     return f"names {report.scores['objects_right']} of {report.scores['objects_present']} objects"
 
 
-def _verdict(report: Report, columns: Mapping[str, Report]) -> Markup:
-    return tag("div.pair", truth_card(report), scores_card(columns))
+def _verdict(columns: Sequence[tuple[str, Report]]) -> Markup:
+    return tag("div.pair", truth_card(columns[0][1]), scores_card(columns))

@@ -1,14 +1,14 @@
 """A paragraph marked against the truth, the scene's true contents, and the scores."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from markupsafe import Markup
 
 from etcap_metrics.grounding import Mention
 from explore_and_tell.wording import object_in_words
-from spaces_demo.crew import Report
 from spaces_demo.markup.elements import card, picture, tag
+from spaces_demo.voice import Report
 
 # Each verdict has a sign and a kind of line as well as a colour. The best is first.
 VERDICTS = {
@@ -58,7 +58,7 @@ def legend() -> Markup:
     return tag("p.legend", *(_marked(meaning, [name]) for name, (_, meaning) in VERDICTS.items()))
 
 
-def truth_card(report: Report) -> Markup:
+def truth_card(report: Report, aside: str | None = None) -> Markup:
     named = {mention.matched for mention in report.mentions}
     rows = []
     for index, (item, portrait) in enumerate(
@@ -70,20 +70,20 @@ def truth_card(report: Report) -> Markup:
         rows.append(
             tag("li", picture(portrait, ""), tag("b", object_in_words(item)), verdict, tag("small", seen))
         )
-    return card("truth", "What is really there", tag("ul", *rows))
+    return card("truth", "What is really there", tag("ul", *rows), aside=aside)
 
 
-def scores_card(columns: Mapping[str, Report]) -> Markup:
-    head = tag("tr", tag("td"), *(tag("th", title, scope="col") for title in columns))
+def scores_card(columns: Sequence[tuple[str, Report]]) -> Markup:
+    head = tag("tr", tag("td"), *(tag("th", title, scope="col") for title, _ in columns))
     rows = [
         tag(
             "tr",
             tag("th", name, tag("small", note), scope="row"),
-            *(tag("td", value(report)) for report in columns.values()),
+            *(tag("td", value(report)) for _, report in columns),
         )
         for name, note, value in _ROWS
     ]
-    rules = next(iter(columns.values())).episode.rules
+    rules = columns[0][1].episode.rules
     return card("scores", "Scores", tag("table", tag("tbody", head, *rows)), aside=f"under the {rules} rules")
 
 

@@ -37,7 +37,7 @@ class Parsed(HTMLParser):
 
 def said(described, paragraph, facts=FACTS):
     mentions = ground(paragraph, facts, vocabulary()).mentions
-    return replace(described.latest_report(), paragraph=paragraph, mentions=mentions)
+    return replace(described.watched.report, paragraph=paragraph, mentions=mentions)
 
 
 @given(st.text("<>&\"'/={}$ ab;#"))

@@ -1,172 +1,165 @@
-"""The real page, in headless Chromium."""
+"""The real page, in headless Chromium, one action at a time."""
 
-import io
 import json
-import os
-import shutil
-import time
+from pathlib import Path
 
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from explore_and_tell.wording import object_in_words
-from spaces_demo import uploads
-from spaces_demo.page import OPENING_CHOICE
+from spaces_demo import uploads, visitors
 from spaces_demo.scenes import numbered_scene
+from spaces_demo.settings import TABS
 
-PATIENCE = 240  # seconds; only a failure on a busy machine waits this long
-PHONE = {"width": 390, "height": 800}
-DESKTOP = {"width": 1280, "height": 800}
-DROP_FILE = """(box, name) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File(["text"], name, {type: "text/plain"}));
-    box.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
-}"""
-expect.set_options(timeout=1000 * PATIENCE)
+from .browsing import DESKTOP, PHONE
+
+LEGIBILITY = (Path(__file__).parent / "legibility.js").read_text(encoding="utf-8")
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        pytest.skip("needs Chromium on PATH, or its path in CHROMIUM")
-    with sync_playwright() as playwright:
-        # Drawing the orbit's model without a GPU would cost more than all the other tests.
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-3d-apis"])
-
-
-@pytest.fixture(scope="module")
-def page(server, browser):
-    page = browser.new_page(viewport=DESKTOP)
-    page.set_default_timeout(1000 * PATIENCE)
-    requested = []
-    page.on("request", lambda request: requested.append(request.url))
-    page.goto(server.url)
-    expect(page.locator("#watched .told")).to_be_visible()  # CaBOT sets off unasked
-    yield page
-    assert [url for url in requested if not url.startswith((server.url, "data:", "blob:"))] == []
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def upload(page, box, name, content, kind="image/png"):
-    page.set_input_files(f"#{box} input[type=file]", {"name": name, "mimeType": kind, "buffer": content})
-
-
-def download(page, label):
-    with page.expect_download() as started:
-        page.locator("#downloads").get_by_role("button", name=label).click()
-    return started.value.path()
-
-
-def test_an_episode_is_flown_marked_and_downloaded(page):
-    open_tab(page, "Watch")
-    page.fill("#scene input", "3")
-    expect(page.locator("#watched .waiting")).to_be_visible()
-    page.locator("#pilot").get_by_label("Oracle").check()
-
-    known = numbered_scene(3)
-    path = known.task(*OPENING_CHOICE[1:]).oracle_poses
-    expect(page.locator("#watched .truth li > b")).to_have_text(
-        list(map(object_in_words, known.scene.objects))
-    )
-    expect(page.locator("#watched .frame")).to_have_count(len(path))
-    expect(page.locator("#watched .frame").last).to_contain_text("then stop")
-    expect(page.locator("#watched .contrast .paragraph")).not_to_be_empty()
-    expect(page.locator("#watched .told > .paragraph mark.right").first).to_contain_text("✓")
-
-    episode = json.loads(download(page, "Episode").read_text())
+def test_an_episode_is_flown_on_enter_marked_and_downloaded(guest):
+    guest.begin()
+    guest.pick("Oracle")
+    guest.type_in("scene", 1)
+    guest.page.keyboard.press("Enter")
+    episode, known, watched = guest.check(), numbered_scene(1), guest.page.locator("#watched")
+    path = known.task(2, False).oracle_poses
     assert episode["poses"] == [pytest.approx(list(pose)) for pose in path]
-    shown = page.inner_text("#watched .told > .paragraph")
-    assert shown.translate(dict.fromkeys(map(ord, "✓≈✗"))) == episode["paragraph"]
-    with Image.open(download(page, "GIF")) as animation:
+    expect(watched.locator(".truth li > b")).to_have_text(list(map(object_in_words, known.scene.objects)))
+    expect(watched.locator(".frame").last).to_contain_text("then stop")
+    expect(watched.locator(".contrast .paragraph")).not_to_be_empty()
+    expect(watched.locator(".told > .paragraph mark.right").first).to_contain_text("✓")
+    with guest.page.expect_download() as started:
+        guest.press("GIF")
+    with Image.open(started.value.path()) as animation:
         assert animation.n_frames == len(path) + 1
 
 
-def test_a_visitor_flies_asks_hands_over_and_compares(page):
-    open_tab(page, "Fly")
-    start = page.get_attribute("#cockpit .view img", "src")
-    page.click("#KeyW")
-    expect(page.locator("#logbook .frame").nth(1)).to_contain_text("forward 0.8 m")
-    page.keyboard.press("j")
-    expect(page.locator("#logbook .frame").nth(2)).to_contain_text("turn left 20°")
-    assert page.get_attribute("#cockpit .view img", "src") != start
-
-    press(page, "Describe now")
-    expect(page.locator("#logbook .told h2")).to_contain_text("After 3 views")
-    press(page, "Compare with CaBOT")
-    expect(page.locator("#logbook .side h2")).to_contain_text(["Your flight", "CaBOT's flight"])
-    press(page, "Hand over to CaBOT")
-    expect(page.locator("#logbook .told")).to_be_visible()
-    press(page, "Start again")
-    expect(page.locator("#logbook .frame")).to_have_count(1)
+def test_a_visitor_flies_asks_and_compares(guest):
+    guest.begin("Fly")
+    guest.page.click("#KeyQ")
+    expect(guest.page.locator("#logbook .frame").nth(1)).to_contain_text("up 0.8 m")
+    guest.page.keyboard.press("j")
+    expect(guest.page.locator("#logbook .frame").nth(2)).to_contain_text("turn left 20°")
+    guest.press("Describe now")
+    expect(guest.page.locator("#logbook .told h2")).to_contain_text("After 3 views")
+    guest.press("Compare with CaBOT")
+    expect(guest.page.locator("#logbook .side h2")).to_contain_text(["Your flight", "Flown by CaBOT"])
+    guest.page.keyboard.press("l")
+    expect(guest.page.locator("#logbook .paragraph")).to_have_count(0)  # they were of a shorter flight
 
 
-def test_bad_pictures_are_refused_and_a_good_one_is_then_captioned(page):
-    open_tab(page, "Your own")
-    upload(page, "pictures", "notes.png", b"not a picture")
-    expect(page.get_by_text("notes.png: not a picture in a known format")).to_be_visible()
-    upload(page, "pictures", "<u>huge.png", bytes(uploads.MAX_BYTES + 1))
-    expect(page.locator(".toast-wrap")).to_contain_text("maximum allowed size")
-    page.locator("#pictures").get_by_text("Drop File Here").click(trial=True)  # nothing covers the box
-    page.locator("#pictures").get_by_text("Drop File Here").evaluate(DROP_FILE, "<u>wrong.txt")
-    expect(page.locator(".toast-wrap")).to_contain_text("wrong.txt")
-    assert page.locator("u").count() == 0
+def test_two_navigators_race_from_one_start_and_either_can_be_downloaded(guest):
+    guest.begin("Race")
+    guest.page.select_option("[data-setting=left]", "Still")
+    guest.page.select_option("[data-setting=right]", "Oracle")
+    guest.page.click("#race")
+    episodes = []
+    for side in ("left", "right"):
+        guest.page.check(f"[data-setting=side][value={side}]")
+        episodes.append(guest.check())
+    still, oracle = episodes
+    assert (still["navigator"], oracle["navigator"]) == ("Still", "Oracle")
+    assert still["poses"] == oracle["poses"][:1] != oracle["poses"]
+    expect(guest.page.locator("#raced th[scope=col]")).to_have_text(["Still", "Oracle"])
+    expect(guest.page.locator("#raced .winner")).to_be_visible()
 
-    photograph = io.BytesIO()
-    Image.fromarray(numbered_scene(0).portraits[0]).resize((400, 300)).save(photograph, "JPEG")
-    upload(page, "pictures", "my desk.jpg", photograph.getvalue(), "image/jpeg")
-    expect(page.locator("#captioned h2")).to_contain_text("From your 1 picture")
+
+def test_an_address_shares_a_flight_and_a_bad_one_says_what_is_wrong(guest, stranger):
+    guest.begin()
+    guest.page.check("#lost input")
+    guest.pick("Oracle")
+    shared = guest.check()
+    assert guest.page.url.endswith("/?scene=0&start=2&lost=1&navigator=Oracle")
+    stranger.go(guest.page.url.removeprefix(guest.server.url))
+    assert stranger.check() == shared and stranger.visit is not guest.visit
+
+    stranger.go("?scene=1&start=4&navigator=<u>Nobody")
+    expect(stranger.page.locator("#message")).to_contain_text("'<u>Nobody' is no choice for “navigator”")
+    assert stranger.check()["choices"] == {"world": "tabletop", "scene": 1, "start": 4, "lost": False}
+
+
+def test_a_newcomer_sees_cabot_set_off_and_is_released_after_leaving(stranger, server, monkeypatch):
+    stranger.go()
+    assert stranger.check()["navigator"] == "CaBOT"
+    folder = stranger.visit.folder
+    assert list(folder.rglob("scene.json"))
+    monkeypatch.setattr(visitors, "RETURN_SECONDS", -1)
+    stranger.page.goto("about:blank")
+    stranger.wait_until(lambda: server.visitors.sweep() or not folder.exists())
+
+
+def test_bad_pictures_are_refused_and_a_good_one_is_then_captioned(guest, photograph, tmp_path):
+    guest.open_tab("Your own")
+    page = guest.page
+    guest.upload("pictures", "notes.png", b"not a picture")
+    expect(page.locator("#captioned")).to_contain_text("notes.png: not a picture in a known format")
+    (tmp_path / "<u>huge.png").write_bytes(bytes(uploads.MAX_BYTES + 1))
+    page.set_input_files("#pictures input", tmp_path / "<u>huge.png")
+    expect(page.locator("#message")).to_have_text("<u>huge.png: larger than the limit of 20 MB")
+
+    guest.upload("pictures", "<u>my desk.jpg", photograph, "image/jpeg")
+    expect(page.locator("#captioned h2").first).to_contain_text("From your 1 picture, CaBOT writes")
+    assert page.locator("#captioned .box").count() == page.locator("#captioned .found li").count() > 0
+    page.get_by_text("What it attended to").click()
     expect(page.locator("#captioned .word").nth(3)).to_be_visible()
-
-
-def test_a_scene_is_built_with_an_uploaded_model(page, write_glb):
-    open_tab(page, "Your own")
-    upload(page, "glb", "<u>box {{7}}.glb", write_glb().read_bytes(), "model/gltf-binary")
-    expect(page.locator("#with-model")).to_contain_text("box")
     assert page.locator("u").count() == 0
-    press(page, "Build the scene")
+
+
+def test_a_model_is_accepted_named_and_built_into_a_scene(guest, write_glb):
+    guest.begin("Your own")
+    page = guest.page
+    guest.upload("glb", "notes.glb", b"solid cube", "model/gltf-binary")
+    expect(page.locator("#message")).to_contain_text("notes.glb: is not a GLB file")
+    guest.upload("glb", "<u>box {{7}}.glb", write_glb().read_bytes(), "model/gltf-binary")
+    expect(page.locator("#kept-model")).to_contain_text(".glb is accepted")
+    assert page.locator("u").count() == 0
+    guest.type_in("called", "Brick")
+    page.keyboard.press("Enter")
     expect(page.locator("#watched .waiting")).to_be_visible()
-    press(page, "Explore")
-    names = ["table", "laptop", "mug", "guitar", "red uploaded thing"]
-    expect(page.locator("#watched .truth li > b")).to_contain_text(names)
-    expect(page.locator("#scene input")).to_have_value("")
+    guest.pick("Still")
+    expect(page.locator("#watched .truth li > b")).to_contain_text(
+        ["table", "laptop", "mug", "guitar", "red brick"]
+    )
+
+    guest.open_tab("Your own")
+    expect(page.locator("#words input")).to_have_value("brick")
+    expect(page.locator("#open-status")).to_have_text("Only the open model can say your words.")
+    guest.press("Remove")
+    expect(page.locator("#kept-model")).to_be_empty()
 
 
-def test_pointing_at_a_word_shows_its_attention_and_the_tab_follows_the_scene(page):
-    open_tab(page, "Look inside")
-    word = page.locator("#attention .word").nth(3)
+def test_pointing_at_a_word_shows_its_attention(guest):
+    guest.begin("Fly")
+    guest.open_tab("Look inside")
+    word = guest.page.locator("#attention .word").nth(3)
     word.hover()
-    expect(page.locator("#attention .subject")).to_have_text(f"“{word.inner_text()}”")
-    bars = page.locator("#attention meter").evaluate_all("bars => bars.map((bar) => bar.value)")
+    expect(guest.page.locator("#attention .subject")).to_have_text(f"“{word.inner_text()}”")
+    bars = guest.page.locator("#attention meter").evaluate_all("bars => bars.map((bar) => bar.value)")
     assert bars == pytest.approx(json.loads(word.get_attribute("data-weights")))
 
-    last_view = page.locator("#attention img").last
-    before = last_view.get_attribute("src")
-    page.click("#shuffle-scene")
-    expect(last_view).not_to_have_attribute("src", before)
 
-
-def test_no_tab_is_wider_than_a_phone(page):
-    page.set_viewport_size(PHONE)
-    for name in ("Watch", "Fly", "Your own", "Look inside"):
-        open_tab(page, name)
-        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], name
-    page.set_viewport_size(DESKTOP)
-
-
-def test_leaving_the_page_releases_the_visitor(page, server):
-    download(page, "Scene")
-    (saved,) = server.visitors.scratch.rglob("scene.json")
-    page.goto("about:blank")
-    deadline = time.monotonic() + PATIENCE
-    while (saved.exists() or server.blocks.state_holder.session_data) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert (len(server.visitors), saved.exists(), server.blocks.state_holder.session_data) == (0, False, {})
+def test_all_text_has_contrast_and_fits_at_both_widths_in_light_and_dark(guest, photograph):
+    guest.begin()
+    page = guest.page
+    guest.pick("Rule-based")  # for a full filmstrip
+    for tab, button in (("Race", "Race"), ("Fly", "Compare with CaBOT")):
+        guest.open_tab(tab)
+        guest.press(button)
+    guest.open_tab("Your own")
+    guest.upload("pictures", "desk.jpg", photograph, "image/jpeg")
+    faults = []
+    for tab in TABS.values():
+        guest.open_tab(tab)
+        guest.settle()
+        for scheme, size in (("dark", PHONE), ("dark", DESKTOP), ("light", PHONE), ("light", DESKTOP)):
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size(size)
+            expect(page.locator("body.dark")).to_have_count(int(scheme == "dark"))
+            page.wait_for_function("document.getAnimations().every((each) => each.playState != 'running')")
+            texts = page.evaluate(LEGIBILITY)
+            assert len(texts) > 30 and page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+            faults += [
+                (tab, scheme, size, each) for each in texts if each["contrast"] < 4.5 or each["is_cut"]
+            ]
+    assert faults == []

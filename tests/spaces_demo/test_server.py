@@ -9,12 +9,15 @@ from pathlib import Path
 
 import httpx
 import pytest
-from gradio_client import Client
+from gradio_client import Client, handle_file
+from PIL import Image
 
 from datasets_etcap.errors import InputError
+from datasets_etcap.simulator import load_scene
 from datasets_etcap.simulator.flight import Flight
 from explore_and_tell import resources
 from spaces_demo import visitors
+from spaces_demo.open_model import OpenModel
 from spaces_demo.scenes import numbered_scene
 from spaces_demo.server import serve
 from spaces_demo.steering import STRIDES
@@ -48,33 +51,28 @@ def test_it_is_private_by_default(server):
 def test_the_first_response_holds_the_opening_scene(server):
     before = len(server.visitors)
     components = httpx.get(f"{server.url}config").json()["components"]
-    (watched,) = (each["props"]["value"] for each in components if each["props"].get("elem_id") == "watched")
+    (watched,) = (each["props"]["value"] for each in components if each["props"].get("elem_id") == "top")
     assert watched.count("data:image/jpeg") == 3  # the view, the map and the filmstrip's first frame
     assert len(server.visitors) == before
 
 
-def test_eight_visitors_at_once_each_get_what_they_would_alone(connect, visit):
-    clients = [connect() for _ in range(8)]
-    choices = [(index // 4, 0, index % 4 > 1) for index in range(8)]  # pairs share even their start
+def test_the_apis_routes_fly_describe_and_download_the_flight_last_acted_on(connect, described, tmp_path):
+    client, choice = connect(), (0, 0, False)
+    assert saved_episode(client, choice)["paragraph"] == described.watched.report.paragraph
+    cockpit, _ = client.predict(*choice, SHORT, False, api_name="/turn_left")
+    assert "view 2 " in cockpit and saved_episode(client, (None, 0, False))["navigator"] == "you"
+    assert "You, then CaBOT" in client.predict(*choice, api_name="/hand_over")[1]
+    assert "Flown by CaBOT" in client.predict(*choice, api_name="/compare")[1]
+    orbit, attention = client.predict(*choice, api_name="/look_inside")
+    assert Path(orbit).read_bytes().startswith(b"glTF") and "you, then CaBOT" in attention
+    assert "Flown by Still" in client.predict(*choice, "Still", api_name="/watch")
+    assert saved_episode(client, choice)["navigator"] == "Still"
 
-    def fly(index):
-        client, choice = clients[index], choices[index]
-        for _ in range(index + 1):
-            cockpit, _ = client.predict(*choice, SHORT, False, api_name="/turn_left")
-        client.predict(*choice, "CaBOT", api_name="/watch")
-        return cockpit, saved_episode(client, choice)
-
-    with ThreadPoolExecutor(8) as pool:
-        results = list(pool.map(fly, range(8)))
-
-    for index, (cockpit, watched) in enumerate(results):
-        scene, start, lost = choices[index]
-        heading = (numbered_scene(scene).task(start, lost).start.heading + 10 * (index + 1)) % 360
-        assert f"view {index + 2} " in cockpit and f"heading {heading:.0f}°" in cockpit
-        visit.choose(scene, start, lost)
-        alone = visit.latest_report()
-        assert watched["poses"] == [pytest.approx(list(pose), abs=0.01) for pose in alone.episode.poses]
-        assert watched["paragraph"] == alone.paragraph
+    Image.fromarray(described.watched.report.episode.pictures[-1]).save(tmp_path / "view.png")
+    assert "From your 1 picture" in client.predict([handle_file(tmp_path / "view.png")], api_name="/caption")
+    client.predict("sofa", ["mug"], False, "mug", 0, False, api_name="/compose")
+    scene = load_scene(client.predict(None, 0, False, api_name="/scene_json"))
+    assert [item.category for item in scene.objects] == ["sofa", "mug"]
 
 
 def test_episodes_leave_no_flights_or_files_behind(server, connect, monkeypatch):
@@ -117,7 +115,7 @@ def test_an_idle_visitor_is_released_and_can_carry_on(server, connect):
 
 def test_old_uploads_are_swept_and_a_crowd_displaces_the_longest_unseen(crew, tmp_path):
     released = []
-    crowd = visitors.Visitors(crew, tmp_path, released.append)
+    crowd = visitors.Visitors(crew, OpenModel(), tmp_path, released.append)
     own = crowd.enter("first").folder
     for folder in (own, tmp_path / "old", tmp_path / "new"):
         folder.mkdir()

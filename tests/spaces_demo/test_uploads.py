@@ -94,12 +94,12 @@ def test_a_model_cannot_bring_in_another_file(write_glb, tmp_path, part, uri):
 def test_pictures_are_limited_in_number_and_pixels(tmp_path):
     Image.new("1", (8000, 6300)).save(tmp_path / "vast.png")
     with pytest.raises(InputError, match=r"^vast\.png: .* 50 megapixels"):
-        uploads.read_pictures([str(tmp_path / "vast.png")])
+        uploads.read_pictures([tmp_path / "vast.png"])
     with pytest.raises(InputError, match="14 pictures"):
-        uploads.read_pictures([str(tmp_path / "vast.png")] * 14)
+        uploads.read_pictures([tmp_path / "vast.png"] * 14)
 
 
-def test_a_picture_is_shown_as_the_captioner_gets_it(crew):
+def test_a_picture_is_shown_as_the_captioner_gets_it(visit):
     square = np.random.default_rng(0).integers(0, 256, (256, 256, 3), np.uint8)
-    assert np.array_equal(crew.as_seen(square), square)
-    assert np.array_equal(crew.as_seen(square[:128])[64:192], square[:128])
+    assert np.array_equal(visit.voice.as_seen(square), square)
+    assert np.array_equal(visit.voice.as_seen(square[:128])[64:192], square[:128])

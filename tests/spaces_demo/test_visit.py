@@ -1,24 +1,43 @@
 import math
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 import trimesh
+from PIL import Image
 
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator import MAX_VIEWS, load_scene, open_renderer, project
 from explore_and_tell.episode_file import load_episode
-from spaces_demo.scenes import composed_scene
+from spaces_demo import downloads
+from spaces_demo.markup.flights import filmstrip
+from spaces_demo.markup.panels import race_panel
+from spaces_demo.scenes import WORLDS, KnownScene, composed_scene
+from spaces_demo.screen import redrawn
 from spaces_demo.steering import KEYS, STRIDES
-from spaces_demo.visit import Visit
 
-SHORT, MIDDLE, _ = STRIDES
+SHORT, _, LONG = STRIDES
 
 
-def test_every_navigator_streams_each_view_and_then_the_report(visit):
+def watch(visit, navigator):
+    visit.change({"navigator": navigator})
+    visit.explore()
+    return visit.watched
+
+
+def saved(visit, name):
+    return downloads.save(visit, visit.watched.report, name)
+
+
+def test_every_navigator_shows_each_view_and_then_the_report(visit):
     views = {}
     for pilot in visit.crew.pilots:
-        steps = [(len(trip.flight.episode.poses), trip.report is not None) for trip in visit.watch(pilot)]
+        trip, steps = watch(visit, pilot), [(1, False)]
+        while visit.in_the_air:
+            visit.advance()
+            steps.append((len(trip.flight.episode.poses), trip.report is not None))
         views[pilot] = steps[-1][0]
         assert steps == [*((view + 1, False) for view in range(views[pilot])), (views[pilot], True)]
     assert (views["Still"], views["Rule-based"]) == (1, MAX_VIEWS)
@@ -26,9 +45,9 @@ def test_every_navigator_streams_each_view_and_then_the_report(visit):
 
 
 def test_the_contrast_is_what_a_still_agent_would_write_and_scores_follow_the_path(visit):
-    *_, still = visit.watch("Still")
-    *_, oracle = visit.watch("Oracle")
-    assert oracle.first_view.paragraph == still.report.paragraph
+    still, oracle = watch(visit, "Still"), watch(visit, "Oracle")
+    oracle.finish(visit.voice)
+    assert oracle.first_view.paragraph == still.finish(visit.voice).paragraph
     goals, poses = oracle.known.annotation.good_viewpoints, oracle.report.episode.poses
     assert poses[-1].position == goals[0].position
     errors = [min(np.abs(np.subtract(pose[:3], goal[:3])).sum() for goal in goals) for pose in poses]
@@ -36,20 +55,70 @@ def test_the_contrast_is_what_a_still_agent_would_write_and_scores_follow_the_pa
     assert oracle.first_view.scores["ne"] == pytest.approx(errors[0])
 
 
-def test_a_stream_ends_when_the_visitor_moves_on(visit):
-    steps = visit.watch("Rule-based")
-    next(steps), next(steps)
-    visit.choose(0, 1, False)
-    assert list(steps) == []
+def test_the_filmstrip_gives_the_move_that_an_obstacle_left(visit):
+    trip = visit.flown
+    visit.change({"stride": LONG})
+    for key in ["down"] * 3 + ["forward"] * 5:
+        visit.steer(key)
+    frames = re.findall(r"<li class=.frame.>.*?</li>", filmstrip(trip.flight))
+    view = next(view for view, frame in enumerate(frames) if "met an obstacle" in frame)
+    before, after = trip.flight.episode.poses[view - 1 : view + 1]
+    said = [float(metres) for metres in re.findall(r"<span>\w+ ([\d.]+) m</span>", frames[view])]
+    made = math.dist(before.position, after.position)
+    assert math.hypot(*said) == pytest.approx(made, abs=0.1) and made < 1.4
+
+
+@pytest.mark.parametrize(
+    ("scores", "verdict"),
+    [
+        ((0.5, 0.8), "B wins, with an object F1 of 80 against 50."),
+        ((0.8, 0.801), "A wins: the same object F1, from 1 view against"),
+    ],
+)
+def test_a_race_is_won_on_object_f1_and_then_on_fewer_views(visit, scores, verdict):
+    visit.change({"left": "Still", "right": "Oracle"})
+    visit.race()
+    for trip, score in zip(visit.racers, scores, strict=True):
+        trip.finish(visit.voice).scores["object_f1"] = score
+    assert verdict in race_panel(list(zip("AB", visit.racers, strict=True)), 0)
+
+
+def test_a_second_world_brings_its_own_budget_and_map(visit, monkeypatch):
+    class Hall(KnownScene):
+        focus = None
+
+        def task(self, start_number, lost):
+            return replace(super().task(start_number, lost), max_views=40)
+
+        def overhead(self, episode, size, beside=()):
+            return Image.new("RGB", (size, 100 + len(episode.poses)))
+
+    known = visit.flown.known
+    monkeypatch.setitem(WORLDS, "hall", lambda _: Hall(known.scene, known.annotation, known.seed))
+    visit.change({"scene": None}, built=known)
+    visit.change({"world": "hall", "tab": "fly"})
+    for _ in range(39):
+        visit.steer("left")
+    with pytest.raises(InputError, match="at most 40 views"):
+        visit.steer("left")
+    visit.describe()
+    html = "".join(html for _, html in redrawn(visit, {}).values())
+    assert all(part in html for part in ("view 40 (40 at most)", 'height="140"', "After 40 views"))
+    assert {pose.heading for pose in visit.flown.flight.episode.poses} == {
+        visit.flown.flight.task.start.heading
+    }
+    visit.change({"scene": "yours"})
+    assert (visit.settings.world, visit.flown.known) == ("tabletop", known)
 
 
 def test_each_key_does_what_it_says(visit):
     start = visit.flown.flight.pose
     ahead = np.array([math.cos(math.radians(start.heading)), math.sin(math.radians(start.heading))])
     changes = {}
+    visit.change({"stride": SHORT, "keep_aim": False})
     for name in KEYS:
         visit.restart()
-        visit.steer(name, SHORT, keep_aim=False)
+        visit.steer(name)
         x, y, z, turn, look = np.subtract(visit.flown.flight.pose, start)
         along, leftward = ahead @ (x, y), ahead @ (y, -x)
         changes[name] = np.round(
@@ -67,43 +136,45 @@ def test_each_key_does_what_it_says(visit):
 
 
 def test_keeping_the_aim_centres_the_scene_even_from_a_lost_start(visit):
-    visit.choose(0, 0, True)
+    visit.change({"lost": True})
     assert visit.flown.flight.pose.heading != visit.flown.known.task(0, False).start.heading
-    visit.steer("left", MIDDLE, keep_aim=True)
+    visit.steer("left")
     x, y, depth = project([(0, 0, 0)], visit.flown.flight.pose)[0]
     assert (x, y) == pytest.approx((128, 128), abs=0.01) and depth > 0
 
 
 def test_cabot_carries_on_from_the_visitors_moves_and_the_rival_from_the_start(visit, described):
-    visit.steer("left", MIDDLE, keep_aim=True)
+    visit.steer("left")
     visit.describe()
     own = visit.flown.report
-    *_, trip = visit.hand_over()
+    visit.hand_over()
+    visit.describe()
+    trip = visit.flown
     assert trip.flight.done and trip.report.episode.poses[:2] == own.episode.poses
     with pytest.raises(InputError, match="taken over"):
-        visit.steer("left", MIDDLE, keep_aim=True)
+        visit.steer("left")
     visit.compare()
-    assert trip.rival.episode.poses == described.latest_report().episode.poses
+    assert trip.rival.report.episode.poses == described.watched.report.episode.poses
 
 
 def test_a_hand_flight_ends_at_the_last_view(visit):
     for _ in range(MAX_VIEWS - 1):
-        visit.steer("turn_left", SHORT, keep_aim=False)
+        visit.steer("turn_left")
     with pytest.raises(InputError, match="at most 13 views"):
-        visit.steer("turn_left", SHORT, keep_aim=False)
+        visit.steer("turn_left")
 
 
-@pytest.mark.parametrize("number", [-1, 2.5, 1e30, math.nan, "7", None])
-def test_a_scene_needs_a_whole_number(crew, tmp_path, number):
+@pytest.mark.parametrize("number", [-1, 2.5, 1e30, math.nan, "7 up", None])
+def test_a_scene_needs_a_whole_number(visit, number):
     with pytest.raises(InputError, match="scene"):
-        Visit(crew, tmp_path).choose(number, 0, False)
+        visit.change({"scene": number})
 
 
 def test_a_composed_scene_holds_what_was_asked_for_and_stays_when_the_start_changes(visit):
     known = composed_scene("sofa", ["mug", "helmet"])
     assert [item.category for item in known.scene.objects] == ["sofa", "mug", "helmet"]
-    visit.use_own_scene(known, 0, False)
-    visit.choose(None, 9, False)
+    visit.change({"scene": None}, built=known)
+    visit.change({"start": 9})
     assert visit.watched.flight.task.scene is known.scene
     for count in (0, 7):
         with pytest.raises(InputError, match="1 to 6 objects"):
@@ -111,14 +182,14 @@ def test_a_composed_scene_holds_what_was_asked_for_and_stays_when_the_start_chan
 
 
 def test_the_downloads_give_the_flights_pictures_again(described):
-    episode, paragraph = load_episode(described.save("episode.json"))
-    pictures = open_renderer(load_scene(described.save("scene.json"))).render(episode.poses).rgb
-    assert np.array_equal(pictures, described.latest_report().episode.pictures)
-    assert paragraph == described.latest_report().paragraph
+    episode, paragraph = load_episode(saved(described, "episode.json"))
+    pictures = open_renderer(load_scene(saved(described, "scene.json"))).render(episode.poses).rgb
+    assert np.array_equal(pictures, described.watched.report.episode.pictures)
+    assert paragraph == described.watched.report.paragraph
 
 
 def test_the_orbit_has_each_object_and_the_start_in_place_with_y_up(described):
-    model = trimesh.load(described.save("scene.glb"))
+    model = trimesh.load(saved(described, "scene.glb"))
     points = {
         name: trimesh.transform_points(mesh.vertices, model.graph[name][0])[:, [0, 2, 1]] * (1, -1, 1)
         for name, mesh in model.geometry.items()
@@ -132,8 +203,8 @@ def test_the_orbit_has_each_object_and_the_start_in_place_with_y_up(described):
 
 
 def test_a_words_attention_is_the_decoders_as_it_chose_that_word(described, cabot):
-    report, (model, processor) = described.latest_report(), cabot
-    attention = described.crew.explain(report)
+    report, (model, processor) = described.watched.report, cabot
+    attention = described.voice.explain(report.perceived, report.paragraph)
     tokens = processor(text=report.paragraph)["input_ids"]
     start, end = attention.spans[3]
     assert report.paragraph[start:end].lower() in processor.tokenizer.convert_ids_to_tokens(int(tokens[0, 4]))
@@ -142,7 +213,8 @@ def test_a_words_attention_is_the_decoders_as_it_chose_that_word(described, cabo
             view_features=report.perceived[None], input_ids=tokens[:, :4], output_attentions=True
         )
     regions = np.mean([layer[0, :, -1].numpy() for layer in step.region_attentions], axis=(0, 1))
-    assert attention.objects
+    assert len(attention.objects) == len(report.mentions) > 0  # and none that it does not believe in
+    assert min(item.confidence for item in attention.objects) > 0.1
     for item, weight in zip(attention.objects, attention.object_weights[3], strict=False):
         assert weight == pytest.approx(regions[item.region], abs=1e-5)
     assert np.allclose([attention.object_weights.sum(1), attention.view_weights.sum(1)], 1, atol=1e-4)

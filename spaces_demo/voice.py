@@ -1,0 +1,118 @@
+"""Who describes things for a visitor, and the marking of what they say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from datasets_etcap.annotation import vocabulary
+from datasets_etcap.annotation.vocabulary import nouns
+from datasets_etcap.simulator.episode import Episode, Task
+from datasets_etcap.simulator.flight import Flight
+from etcap_metrics import caption_scores, ground, grounding_scores, navigation_scores
+from etcap_metrics.grounding import Mention
+from modeling_cabot import describe_pictures
+from modeling_cabot.accounts import Account
+from modeling_cabot.processing_cabot import IMAGENET_MEAN, IMAGENET_STD
+from spaces_demo.attention import WordAttention, attend
+from spaces_demo.crew import CABOT, Crew
+from spaces_demo.scenes import KnownScene
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """A flight as far as it was described, its paragraph, and how good both are."""
+
+    known: KnownScene
+    episode: Episode
+    flown_by: str
+    voice: "Voice"
+    perceived: Tensor
+    paragraph: str
+    mentions: list[Mention]
+    scores: dict[str, float]  # with the counts behind the grounded ones
+
+
+class Voice(NamedTuple):
+    """A crew's captioner with one visitor's own words, which go with each call and so reach nobody else."""
+
+    crew: Crew
+    words: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return "the open model" if self.crew.is_open else CABOT
+
+    def report(self, known: KnownScene, flight: Flight, flown_by: str) -> tuple[Report, Report]:
+        """On the flight so far, and on its first view alone."""
+        captioner, reports = self.crew.captioner, []
+        perceived = captioner.perceive(flight.episode.pictures)
+        features = [perceived, perceived[:1]]
+        mask = pad_sequence(
+            [each.new_ones(len(each), dtype=torch.bool) for each in features], batch_first=True
+        )
+        with self.crew.writing:
+            tokens = captioner.model.generate(
+                view_features=pad_sequence(features, batch_first=True), view_mask=mask, names=self._names
+            )
+            paragraphs = captioner.processor.batch_decode(tokens)
+        for seen, paragraph in zip(features, paragraphs, strict=True):
+            episode = _cut(flight.episode, len(seen))
+            marks = _mark(known, flight.task, episode, paragraph, self.words)
+            reports.append(Report(known, episode, flown_by, self, seen, paragraph, *marks))
+        return reports[0], reports[1]
+
+    def explain(self, perceived: Tensor, paragraph: str) -> WordAttention:
+        with self.crew.writing:
+            return attend(self.crew.captioner, perceived, paragraph, self._names)
+
+    def account(self, pictures: Sequence[Image.Image]) -> Account:
+        """What `cabot caption` says of pictures, of which no truth is known."""
+        captioner = self.crew.captioner
+        with self.crew.writing:
+            return describe_pictures(captioner.model, captioner.processor, pictures, self._names)
+
+    def as_seen(self, picture: np.ndarray) -> np.ndarray:
+        """A picture padded and scaled as the captioner gets it, so that its boxes fit."""
+        pixels = self.crew.captioner.processor(images=picture)["pixel_values"][0, 0].movedim(0, -1).numpy()
+        return (255 * (pixels * IMAGENET_STD + IMAGENET_MEAN)).round().astype(np.uint8)
+
+    @property
+    def _names(self) -> dict[str, tuple[str, ...]]:
+        return {word: nouns(word) for word in self.words}
+
+
+def _cut(episode: Episode, views: int) -> Episode:
+    """A copy of the first views, which stays as it is when the flight goes on."""
+    return replace(
+        episode,
+        poses=episode.poses[:views],
+        actions=episode.actions[:views],
+        pictures=episode.pictures[:views],
+        areas=episode.areas[:views],
+    )
+
+
+def _mark(
+    known: KnownScene, task: Task, episode: Episode, paragraph: str, own_words: Sequence[str]
+) -> tuple[list[Mention], dict[str, float]]:
+    truth = known.annotation
+    words = vocabulary([*(item.category for item in known.scene.objects), *map(str.lower, own_words)])
+    row = {
+        "positions": episode.poses,
+        "areas": episode.category_areas(known.scene),
+        "good_positions": truth.good_viewpoints,
+        "good_areas": truth.good_areas,
+        "oracle_views": len(task.oracle_poses),
+    }
+    scores = (
+        grounding_scores([paragraph], [truth.facts], words).samples[0]
+        | caption_scores([paragraph], [truth.captions], metrics=["rouge_l"]).scores
+        | navigation_scores([row], ["ne", "ss"]).scores
+    )
+    return ground(paragraph, truth.facts, words).mentions, scores
