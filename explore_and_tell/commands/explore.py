@@ -24,6 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seed", type=options.non_negative_int, metavar="N", help="of a new scene (default: 0)"
     )
     scene.add_argument("--scene", type=Path, metavar="FILE", help="a scene.json to explore instead")
+    parser.add_argument(
+        "--replay", type=Path, metavar="FILE", help="an episode.json of --scene, to fly again move for move"
+    )
     options.add_assets(parser)
     options.add_model(parser)
     options.add_names(parser)
@@ -43,12 +46,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @seldom_collecting()
 def run(args: argparse.Namespace) -> Output:
     from datasets_etcap.assets.library import AssetLibrary
+    from datasets_etcap.errors import InputError
     from explore_and_tell.agents.separate import starting_cabot
     from explore_and_tell.checkpoint import check_takes_names
     from explore_and_tell.episode_file import episode_record
     from explore_and_tell.wording import object_in_words
 
     names, vlm = options.given_names(args), options.given_vlm(args, alone=True)
+    if args.replay and (vlm or not args.scene):
+        raise InputError("--replay needs --scene with the scene.json that came with it, and takes no --vlm")
     if vlm is None:
         check_takes_names(args.model, names)
     with nullcontext() if vlm else starting_cabot() as cabot:
@@ -95,6 +101,7 @@ def _with_cabot(
     import explore_and_tell.drawing.animation  # noqa: F401 - while the model's imports go on
     from datasets_etcap.simulator.rendering import open_renderer
     from explore_and_tell.checkpoint import is_open
+    from explore_and_tell.replay import replay_episode
     from explore_and_tell.runner import run_episodes
 
     if is_open(args.model):  # every category of the sources: this scene's would give away what it holds
@@ -103,7 +110,10 @@ def _with_cabot(
     open_renderer(task.scene).render([task.start])  # loads the compiled renderer, likewise
     cabot.load(args.model, args.device, names)
     report_progress("Flying")
-    (episode,) = run_episodes([task], cabot, args.rules, args.renderer)
+    if args.replay:
+        episode = replay_episode(task.scene, args.replay)
+    else:
+        (episode,) = run_episodes([task], cabot, args.rules, args.renderer)
     return episode, cabot.describe([episode.pictures])[0]
 
 
