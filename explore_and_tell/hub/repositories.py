@@ -56,6 +56,8 @@ def _space(model: Path) -> Repository:
     files = {name: package_folder("spaces_demo") / name for name in SPACE_ROOT_FILES}
     listings = {name: list_folder(package_folder(name), leave_out=["bundled"]) for name in SPACE_PACKAGES}
     listings["etcap/cabot"] = model_files(model)
+    if OPEN_MODEL.is_dir():  # for visitors who ask for it
+        listings["etcap/cabot-open"] = model_files(OPEN_MODEL)
     for prefix, listing in listings.items():
         files |= {f"{prefix}/{name}": path for name, path in listing.files.items()}
     left_out = tuple(link for listing in listings.values() for link in listing.left_out)
