@@ -17,6 +17,7 @@ class Panel(NamedTuple):
 def panels_of(visit: Visit) -> dict[str, Panel]:
     """By the id of the element that each fills."""
     settings, (left, right) = visit.settings, visit.racers
+    wants_open = settings.open_model and not visit.crew.is_open
     has_unused_words = bool(settings.words) and not visit.voice.words
     return {
         "watched": Panel(visit.watched.stamp, lambda: panels.watch_panel(visit.watched, visit.crew.pilots)),
@@ -31,7 +32,7 @@ def panels_of(visit: Visit) -> dict[str, Panel]:
         "attention": _inside(visit),
         "download-title": _as_it_is(panels.download_title(visit.on_screen, visit.why_undescribed())),
         "kept-model": _as_it_is(own.kept_model(visit.uploaded_model)),
-        "open-status": _as_it_is(own.open_status(visit.open_model, settings.open_model, has_unused_words)),
+        "open-status": _as_it_is(own.open_status(visit.open_model, wants_open, has_unused_words)),
         "captioned": _captioned(visit),
     }
 

@@ -57,7 +57,7 @@ class Visit:
         self.settings = settings
         if settings.tab in ("watch", "fly", "race"):
             self._flight_tab = settings.tab
-        if settings.open_model and changes.get("open_model"):
+        if settings.open_model and changes.get("open_model") and not self.crew.is_open:
             self.open_model.ask()
 
     @property

@@ -121,10 +121,6 @@ const work = async () => {
 };
 
 const send = (action, values = {}) => {
-  // Of several changes of one setting that are still waiting, only the last matters.
-  const kind = (command) => `${command.action} ${Object.keys(command.values)}`;
-  const isRepeated = line.queue.length > 1 && kind(line.queue.at(-1)) === kind({ action, values });
-  if (action === "change" && isRepeated) line.queue.pop();
   line.queue.push({ action, values });
   showState();
   if (line.queue.length === 1) work();

@@ -132,6 +132,18 @@ def test_an_undescribed_flight_by_hand_is_the_one_downloaded_and_looked_into(gue
     assert last_view == source_of(guest.visit.flown.flight.episode.pictures[-1])
 
 
+def test_tabs_that_are_passed_through_while_it_is_busy_still_count(guest, hold):
+    guest.begin()
+    guest.pick("Still")
+    guest.open_tab("Fly")
+    held = hold(Visit, "steer")
+    guest.page.click("#KeyQ")
+    guest.open_tab("Watch")
+    guest.open_tab("Look inside")
+    held.release()
+    assert guest.check()["navigator"] == "Still"
+
+
 def test_the_downloads_of_another_start_repeat_the_flight_and_name_its_navigator(guest, tmp_path):
     guest.begin()
     guest.pick("Oracle")
