@@ -1,19 +1,22 @@
 """How quickly the demo answers, and whether its memory stays flat. It starts `cabot-demo` and visits it."""
 
 import argparse
+import itertools
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+import httpx
 import numpy as np
 import psutil
-from gradio_client import Client
 from playwright.sync_api import sync_playwright
 
 from datasets_etcap.simulator import MAX_VIEWS
@@ -68,16 +71,28 @@ def time_steps(url: str, count: int) -> list[float]:
 
 
 def time_episodes(url: str, pilot: str, scenes: range) -> Iterator[float]:
-    """Each is in a new scene, which is dropped, annotated, flown, described, scored and streamed."""
-    client = Client(url, verbose=False, analytics_enabled=False)
-    for done, scene in enumerate(scenes, 1):
-        began = time.perf_counter()
-        panel = client.predict(scene, 0, False, pilot, api_name="/watch")
-        yield 1000 * (time.perf_counter() - began)
-        assert "Scores" in panel
-        if done % EPISODES_PER_VISITOR == 0:
-            client.reset_session()
-    client.close()
+    """Each is in a new scene, which is dropped, annotated, flown, described, scored and drawn as for the page."""
+    numbers, panels = itertools.count(1), {}
+
+    def send(route: str, **command: object) -> Any:
+        shown = {name: stamp for name, (stamp, _) in panels.items()}
+        body = {"visitor": visitor, "number": next(numbers), "shown": shown} | command
+        return client.post(f"page/{route}", json=body).raise_for_status().json()
+
+    with httpx.Client(base_url=url, timeout=None) as client:
+        for index, scene in enumerate(scenes):
+            if index % EPISODES_PER_VISITOR == 0:
+                visitor = uuid.uuid4().hex
+            began = time.perf_counter()
+            answer = send("command", action="open", values={"scene": scene, "start": 0, "navigator": pilot})
+            panels |= answer["panels"]
+            while answer["again_in"] is not None:
+                answer = send("command", action="advance")
+                panels |= answer["panels"]
+            yield 1000 * (time.perf_counter() - began)
+            assert "Scores" in panels["watched"][1]
+            if (index + 1) % EPISODES_PER_VISITOR == 0:
+                send("leave")
 
 
 def main() -> None:
@@ -87,7 +102,6 @@ def main() -> None:
     options.add_model(parser)
     args = parser.parse_args()
 
-    os.environ["GRADIO_HEARTBEAT_INTERVAL"] = "1"  # Gradio's client hangs up only on a heartbeat
     with running_demo(args.model) as (url, server):
         rows = {"manual step, click to frame": time_steps(url, args.steps)}
         rows["episode, CaBOT"], megabytes = [], [server.memory_info().rss / 1e6]
