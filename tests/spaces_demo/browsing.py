@@ -96,10 +96,11 @@ class Guest:
         self.page.fill(f"#{box} input", str(text))
 
     def open_tab(self, name):
-        self.page.get_by_role("tab", name=name).click()
+        self.page.locator("#tabs button", has_text=name).click()
 
     def press(self, name):
-        self.page.get_by_role("button", name=name).click()
+        # Not by role: working out the roles of this whole page is slow.
+        self.page.locator("button:not([role=tab]):visible", has_text=name).click()
 
     def pick(self, navigator):
         """Set it off, whether or not it is the chosen one."""
@@ -111,7 +112,7 @@ class Guest:
 
     def download(self, label):
         with self.page.expect_download(lambda file: label.lower() in file.suggested_filename) as started:
-            self.page.locator("#downloads").get_by_role("button", name=label).click()
+            self.page.locator("#downloads button", has_text=label).click()
         self.settle()
         return started.value.path()
 

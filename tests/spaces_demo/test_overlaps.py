@@ -252,7 +252,7 @@ class Monkey:
             self.page.keyboard.press(self.random.choice(["Enter", "Tab"]))
 
     def download(self):
-        self.page.locator("#downloads").get_by_role("button", name="Scene").click()
+        self.page.locator("#downloads button", has_text="Scene").click()
 
     def steer(self):
         if self.random.random() < 0.1:
