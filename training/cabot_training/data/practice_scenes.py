@@ -44,13 +44,13 @@ class PracticeScenes:
 
     def scene(self, rng: np.random.Generator, count: int) -> Scene:
         """A base and `count` small objects."""
-        base = SceneObject(self._draw(rng, is_base=True), quaternion=(1.0, 0.0, 0.0, 0.0))
+        base = SceneObject(self.draw(rng, is_base=True), quaternion=(1.0, 0.0, 0.0, 0.0))
         shape = base.asset.geometry()
         mesh = trimesh.Trimesh(shape.vertices, shape.faces, process=False)
         surface = trimesh.sample.sample_surface(mesh, 4000, seed=int(rng.integers(2**31)))[0]
         objects = [base]
         for _ in range(count):
-            objects.append(_set_down(self._draw(rng, is_base=False), objects, surface, rng))
+            objects.append(_set_down(self.draw(rng, is_base=False), objects, surface, rng))
         return Scene(tuple(objects), varied_lights(rng)) if self.varied else Scene(tuple(objects))
 
     def label(self, category: str) -> str:
@@ -75,7 +75,7 @@ class PracticeScenes:
                 )
         return meshes
 
-    def _draw(self, rng: np.random.Generator, is_base: bool) -> Asset:
+    def draw(self, rng: np.random.Generator, is_base: bool) -> Asset:
         label = self._draw_label(rng, is_base)
         meshes = self.meshes.get(label, [])
         real_share = min(_MOST_REAL, _REAL_SHARE_PER_MESH * len(meshes)) if self.varied else bool(meshes)
