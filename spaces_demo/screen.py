@@ -9,21 +9,23 @@ from spaces_demo.settings import SIDES
 from spaces_demo.visit import Visit
 
 
-class Panel(NamedTuple):
+class PagePanel(NamedTuple):
     stamp: str  # differs whenever the drawing would
     draw: Callable[[], str]
 
 
-def panels_of(visit: Visit) -> dict[str, Panel]:
+def panels_of(visit: Visit) -> dict[str, PagePanel]:
     """By the id of the element that each fills."""
     settings, (left, right) = visit.settings, visit.racers
     wants_open = settings.open_model and not visit.crew.is_open
     has_unused_words = bool(settings.words) and not visit.voice.words
     return {
-        "watched": Panel(visit.watched.stamp, lambda: panels.watch_panel(visit.watched, visit.crew.pilots)),
-        "cockpit": Panel(visit.flown.stamp, lambda: panels.cockpit_panel(visit.flown)),
-        "logbook": Panel(visit.flown.stamp, lambda: panels.logbook_panel(visit.flown)),
-        "raced": Panel(
+        "watched": PagePanel(
+            visit.watched.stamp, lambda: panels.watch_panel(visit.watched, visit.crew.pilots)
+        ),
+        "cockpit": PagePanel(visit.flown.stamp, lambda: panels.cockpit_panel(visit.flown)),
+        "logbook": PagePanel(visit.flown.stamp, lambda: panels.logbook_panel(visit.flown)),
+        "raced": PagePanel(
             f"{left.stamp} {right.stamp} {settings.side}",
             lambda: panels.race_panel(
                 [(settings.left, left), (settings.right, right)], SIDES.index(settings.side)
@@ -43,7 +45,7 @@ def redrawn(visit: Visit, shown: Mapping[str, str]) -> dict[str, tuple[str, str]
     return {name: (panel.stamp, str(panel.draw())) for name, panel in stale.items()}
 
 
-def _inside(visit: Visit) -> Panel:
+def _inside(visit: Visit) -> PagePanel:
     """It is costly, so it is drawn for its own tab alone, and left empty behind the others."""
     if visit.settings.tab != "inside":
         return _as_it_is("")
@@ -51,17 +53,17 @@ def _inside(visit: Visit) -> Panel:
         return _as_it_is(panels.nothing_inside(reason, visit.awaited_action))
     report = visit.on_screen.report
     assert report is not None
-    return Panel(visit.on_screen.stamp, lambda: inside_card(report))
+    return PagePanel(visit.on_screen.stamp, lambda: inside_card(report))
 
 
-def _captioned(visit: Visit) -> Panel:
+def _captioned(visit: Visit) -> PagePanel:
     album = visit.album
     if album is None:
         return _as_it_is("")
     if not album.card.done():
         return _as_it_is(own.captioning([path.name for path in album.paths]))
-    return Panel(album.stamp, lambda: own.caption_or_refusal(album.card))
+    return PagePanel(album.stamp, lambda: own.caption_or_refusal(album.card))
 
 
-def _as_it_is(html: str) -> Panel:
-    return Panel(str(html), lambda: html)
+def _as_it_is(html: str) -> PagePanel:
+    return PagePanel(str(html), lambda: html)
