@@ -16,6 +16,7 @@ from explore_and_tell.resources import DEFAULT_MODEL, ROOMS_MODEL
 if TYPE_CHECKING:
     from datasets_etcap.assets.library import AssetLibrary
     from datasets_etcap.simulator.episode import Episode, Task
+    from explore_and_tell.agents.interfaces import Navigator
     from explore_and_tell.agents.separate import SeparateCabot
 
 
@@ -25,6 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seed", type=options.non_negative_int, metavar="N", help="of a new scene (default: 0)"
     )
     scene.add_argument("--scene", type=Path, metavar="FILE", help="a scene.json to explore instead")
+    parser.add_argument(
+        "--replay", type=Path, metavar="FILE", help="an episode.json of --scene, to fly again move for move"
+    )
     options.add_world(parser, "that of --scene, or else tabletop")
     options.add_assets(parser)
     options.add_model(parser)
@@ -45,12 +49,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @seldom_collecting()
 def run(args: argparse.Namespace) -> Output:
     from datasets_etcap.assets.library import AssetLibrary
+    from datasets_etcap.errors import InputError
     from explore_and_tell.agents.separate import starting_cabot
     from explore_and_tell.checkpoint import check_takes_names, check_world
     from explore_and_tell.episode_file import episode_record
     from explore_and_tell.wording import object_in_words
 
     names, vlm = options.given_names(args), options.given_vlm(args, alone=True)
+    if args.replay and (vlm or not args.scene):
+        raise InputError("--replay needs --scene with the scene.json that came with it, and takes no --vlm")
     is_indoors = _world_name(args) == "rooms"
     if vlm is None:
         args.model = ROOMS_MODEL if is_indoors and args.model == DEFAULT_MODEL else args.model
@@ -104,15 +111,23 @@ def _world_name(args: argparse.Namespace) -> str:
     return held
 
 
+def _flown(args: argparse.Namespace, task: "Task", navigator: "Navigator") -> "Episode":
+    from explore_and_tell.replay import replay_episode
+    from explore_and_tell.runner import run_episodes
+
+    if args.replay:
+        return replay_episode(task.scene, args.replay)
+    return run_episodes([task], navigator, args.rules, args.renderer)[0]
+
+
 def _through_rooms(args: argparse.Namespace, task: "Task") -> tuple["Episode", str]:
     from explore_and_tell.agents.interfaces import Observation
     from explore_and_tell.agents.rooms import RoomsAgent
     from explore_and_tell.checkpoint import load_rooms_model
-    from explore_and_tell.runner import run_episodes
 
     agent = RoomsAgent(load_rooms_model(args.model, args.device))
     report_progress("Flying")
-    (episode,) = run_episodes([task], agent, args.rules, args.renderer)
+    episode = _flown(args, task, agent)
     return episode, agent.describe_flights([Observation.of(0, task, episode)])[0]
 
 
@@ -126,7 +141,6 @@ def _with_cabot(
     import explore_and_tell.drawing.animation  # noqa: F401 - while the model's imports go on
     from datasets_etcap.simulator.rendering import open_renderer
     from explore_and_tell.checkpoint import is_open
-    from explore_and_tell.runner import run_episodes
 
     if is_open(args.model):  # every category of the sources: this scene's would give away what it holds
         names = (*library.placing_categories, *sorted(library.own_furniture), *names)
@@ -134,7 +148,7 @@ def _with_cabot(
     open_renderer(task.scene).render([task.start])  # loads the compiled renderer, likewise
     cabot.load(args.model, args.device, names)
     report_progress("Flying")
-    (episode,) = run_episodes([task], cabot, args.rules, args.renderer)
+    episode = _flown(args, task, cabot)
     return episode, cabot.describe([episode.pictures])[0]
 
 

@@ -77,6 +77,8 @@ def _space(model: Path) -> Repository:
     listings = {name: list_folder(package_folder(name), leave_out=["bundled"]) for name in SPACE_PACKAGES}
     cabot, rooms = (DEFAULT_MODEL, model) if is_for_rooms(model) else (model, ROOMS_MODEL)
     listings |= {"etcap/cabot": model_files(cabot), "etcap/cabot-rooms": model_files(rooms)}
+    if OPEN_MODEL.is_dir():  # for visitors who ask for it
+        listings["etcap/cabot-open"] = model_files(OPEN_MODEL)
     for prefix, listing in listings.items():
         files |= {f"{prefix}/{name}": path for name, path in listing.files.items()}
     left_out = tuple(link for listing in listings.values() for link in listing.left_out)
