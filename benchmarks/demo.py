@@ -103,7 +103,10 @@ def main() -> None:
     args = parser.parse_args()
 
     with running_demo(args.model) as (url, server):
-        rows = {"manual step, click to frame": time_steps(url, args.steps)}
+        rows = {
+            "manual step, click to frame": time_steps(url, args.steps),
+            "the same, in a room": time_steps(f"{url}?world=rooms&navigator=Still", args.steps),
+        }
         rows["episode, CaBOT"], megabytes = [], [server.memory_info().rss / 1e6]
         for milliseconds in time_episodes(url, "CaBOT", range(1, args.episodes + 1)):
             rows["episode, CaBOT"].append(milliseconds)

@@ -3,13 +3,18 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import NamedTuple
 
 from explore_and_tell.agents import baselines
 from explore_and_tell.agents.cabot import CabotCaptionerAgent, CabotNavigatorAgent
 from explore_and_tell.agents.interfaces import AnyNavigator
 from explore_and_tell.agents.joint import JointNavigator
-from modeling_cabot import CabotModel, CabotProcessor
+from explore_and_tell.agents.rooms import RoomsAgent
+from explore_and_tell.agents.scripts import RoomOrbit, Sweep
+from explore_and_tell.checkpoint import load_rooms_model
+from modeling_cabot import CabotModel, CabotProcessor, CabotRooms
+from spaces_demo.scenes import ROOMS, TABLETOP
 
 CABOT = "CaBOT"
 
@@ -43,3 +48,20 @@ class Crew:
             "Random": Pilot(baselines.RandomNavigator, "It moves, turns and stops at random."),
             "Still": Pilot(baselines.StillNavigator, "It stays where it starts."),
         }
+        indoors = {
+            CABOT: Pilot(
+                lambda: RoomsAgent(self.rooms_model),
+                "CaBOT goes where it has not looked, and stops when more views would not pay.",
+            ),
+            "Planner": Pilot(baselines.PlannerNavigator, "The planner is told where everything is."),
+            "Sweep": Pilot(Sweep, "It reads no pixels, and wanders by its odometry and its bumps."),
+            "Orbit": Pilot(RoomOrbit, "It reads no pixels, and makes the same moves in every room."),
+        }
+        self.pilots_by_world = {
+            TABLETOP: self.pilots,
+            ROOMS: indoors | {name: self.pilots[name] for name in ("Random", "Still")},
+        }
+
+    @cached_property
+    def rooms_model(self) -> CabotRooms:
+        return load_rooms_model(device=str(self.captioner.model.device))

@@ -117,10 +117,12 @@ def _open(visit: Visit, address: Mapping[str, Any]) -> None:
 
 def _resume(visit: Visit, settings: Mapping[str, Any]) -> None:
     """Take every setting that can be taken, and then refuse the first that could not."""
-    taken, refusals = {}, []
-    for name, value in settings.items():
+    taken: dict[str, Any] = {}
+    refusals = []
+    # The world comes first, since it decides which navigators there are.
+    for name, value in sorted(settings.items(), key=lambda setting: setting[0] != "world"):
         try:
-            visit.settings.changed({name: value}, visit.crew.pilots)
+            visit.settings.changed(taken | {name: value}, visit.crew.pilots_by_world)
             taken[name] = value
         except InputError as error:
             refusals.append(error)

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from datasets_etcap.annotation import Annotation, Planner, annotate
+from datasets_etcap.annotation.rooms import annotate_room
 from datasets_etcap.assets.asset import Asset
 from datasets_etcap.assets.categories import CATEGORIES
 from datasets_etcap.assets.source import BuiltinSource
@@ -29,6 +30,7 @@ from datasets_etcap.simulator import (
 )
 from datasets_etcap.simulator.compose import PLACING_COUNTS
 from datasets_etcap.simulator.episode import Episode, Task
+from datasets_etcap.worlds import random_room, world_of
 from explore_and_tell.drawing.map import draw_map, reach_of
 
 MAX_PLACING = max(PLACING_COUNTS)
@@ -38,10 +40,7 @@ _PORTRAIT_OFFSET = np.array([0.6, -1.25, 0.75])  # from an object's middle, in d
 
 @dataclass(frozen=True, eq=False)
 class KnownScene:
-    """A scene and its generated annotation. Nothing in it changes, so visitors may share one.
-
-    Another world overrides `task`, `focus` and `overhead`, and joins `WORLDS`.
-    """
+    """A scene and its generated annotation. Nothing in it changes, so visitors may share one."""
 
     scene: Scene
     annotation: Annotation
@@ -50,7 +49,8 @@ class KnownScene:
     @classmethod
     def survey(cls, scene: Scene) -> "KnownScene":
         seed = zlib.crc32(scene_to_json(scene).encode())
-        return cls(scene, annotate(scene, np.random.default_rng(seed)), seed)
+        annotator = annotate if scene.interior is None else annotate_room
+        return cls(scene, annotator(scene, np.random.default_rng(seed)), seed)
 
     def task(self, start_number: int, lost: bool) -> Task:
         """The oracle's path leads to the best viewpoint that can be reached from the start."""
@@ -61,12 +61,12 @@ class KnownScene:
             planner = Planner(occupancy, nearest_cell(goal.position, occupancy.bounds))
             if planner.distance(nearest_cell(start.position, occupancy.bounds)) is not None:
                 return Task(self.scene, start, planner.trajectory(start).poses)
-        return Task(self.scene, start, [start])
+        return world_of(self.scene).task(self.scene, start, [start])
 
     @property
     def focus(self) -> Sequence[float] | None:
         """What "Face the scene" turns to, if the world has such a point."""
-        return (0.0, 0.0, 0.0)
+        return (0.0, 0.0, 0.0) if self.scene.interior is None else None
 
     def overhead(self, episode: Episode, size: int, beside: Sequence[Pose] = ()) -> Image.Image:
         """The map of a flight so far, at a scale that would also hold the poses `beside`."""
@@ -93,8 +93,14 @@ def numbered_scene(number: int) -> KnownScene:
     return KnownScene.survey(random_scene(number, pool="held_out"))
 
 
-TABLETOP = "tabletop"
-WORLDS: dict[str, Callable[[int], KnownScene]] = {TABLETOP: numbered_scene}  # each one's scenes by number
+@lru_cache(maxsize=2)
+def numbered_room(number: int) -> KnownScene:
+    """Likewise, with `--world rooms`."""
+    return KnownScene.survey(random_room(number, pool="held_out"))
+
+
+TABLETOP, ROOMS = "tabletop", "rooms"
+WORLDS: dict[str, Callable[[int], KnownScene]] = {TABLETOP: numbered_scene, ROOMS: numbered_room}
 
 
 def composed_scene(base: str, placing: Sequence[str], own: Asset | None = None) -> KnownScene:

@@ -18,11 +18,9 @@ def panels_of(visit: Visit) -> dict[str, PagePanel]:
     """By the id of the element that each fills."""
     settings, (left, right) = visit.settings, visit.racers
     wants_open = settings.open_model and not visit.crew.is_open
-    has_unused_words = bool(settings.words) and not visit.voice.words
+    has_unused_words = bool(settings.words) and not visit.chosen_voice.words
     return {
-        "watched": PagePanel(
-            visit.watched.stamp, lambda: panels.watch_panel(visit.watched, visit.crew.pilots)
-        ),
+        "watched": PagePanel(visit.watched.stamp, lambda: panels.watch_panel(visit.watched, visit.pilots)),
         "cockpit": PagePanel(visit.flown.stamp, lambda: panels.cockpit_panel(visit.flown)),
         "logbook": PagePanel(visit.flown.stamp, lambda: panels.logbook_panel(visit.flown)),
         "raced": PagePanel(

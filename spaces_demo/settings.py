@@ -7,7 +7,8 @@ from typing import Any
 
 from datasets_etcap.errors import InputError
 from explore_and_tell.names import checked_names
-from spaces_demo.scenes import TABLETOP, WORLDS
+from spaces_demo.crew import CABOT
+from spaces_demo.scenes import ROOMS, TABLETOP, WORLDS
 from spaces_demo.steering import STRIDES
 
 LAST_NUMBER = 999_999
@@ -15,6 +16,7 @@ MAX_WORDS = 50
 BUILT = "yours"  # the address's name for a scene that the visitor built
 TABS = {"watch": "Watch", "fly": "Fly", "race": "Race", "inside": "Look inside", "own": "Your own"}
 SIDES = ("left", "right")
+_RIVALS = {TABLETOP: "Oracle", ROOMS: "Sweep"}
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,9 @@ class PageSettings:
     start: int = 1
     lost: bool = False
     tab: str = "watch"
-    navigator: str = "CaBOT"
-    left: str = "CaBOT"  # the navigators of the race
-    right: str = "Oracle"
+    navigator: str = CABOT
+    left: str = CABOT  # the navigators of the race
+    right: str = _RIVALS[TABLETOP]
     side: str = "left"  # which of them is downloaded and looked into
     stride: str = list(STRIDES)[1]
     keep_aim: bool = True
@@ -38,9 +40,11 @@ class PageSettings:
         """All that decides where a flight begins."""
         return {"world": self.world, "scene": self.scene, "start": self.start, "lost": self.lost}
 
-    def changed(self, changes: Mapping[str, object], navigators: Collection[str]) -> "PageSettings":
-        """With these values, which may be text as it was typed or found in an address."""
-        options = dict.fromkeys(("navigator", "left", "right"), navigators)
+    def changed(
+        self, changes: Mapping[str, object], navigators: Mapping[str, Collection[str]]
+    ) -> "PageSettings":
+        """With these values, which may be text as it was typed or found in an address. `navigators` are by world."""
+        options: dict[str, Collection[str]] = dict.fromkeys(("navigator", *SIDES), ())
         options |= {"world": WORLDS, "tab": TABS, "side": SIDES, "stride": STRIDES}
         read: dict[str, Any] = {}
         for name, value in changes.items():
@@ -52,11 +56,17 @@ class PageSettings:
                 read[name] = one_of(str(value).lower(), ("0", "1", "false", "true"), name) in ("1", "true")
             elif name == "words":
                 read[name] = ", ".join(as_words(str(value)))
-            else:
+            elif name not in ("navigator", *SIDES):
                 read[name] = one_of(value, options[one_of(name, options, "setting")], name)
         if read.get("scene", self.scene) is None:  # what visitors build is a tabletop
             leaves = "scene" not in read and read.get("world", TABLETOP) != TABLETOP
             read |= {"scene": PageSettings.scene} if leaves else {"world": TABLETOP}
+        world = read.get("world", self.world)
+        for name, usual in {"navigator": CABOT, "left": CABOT, "right": _RIVALS[world]}.items():
+            kept = getattr(self, name) if getattr(self, name) in navigators[world] else usual
+            read[name] = one_of(changes.get(name, kept), navigators[world], name)
+        if world == ROOMS:
+            read["lost"] = False  # no start there faces anything in particular
         return replace(self, **read)
 
 

@@ -5,16 +5,18 @@ from collections.abc import Iterator, Sequence
 
 from datasets_etcap.simulator.flight import Flight
 from explore_and_tell.agents.interfaces import AnyNavigator
+from explore_and_tell.agents.rooms import RoomsAgent
 from explore_and_tell.runner import fly
 from spaces_demo.scenes import KnownScene
 from spaces_demo.voice import Report, Voice
+from spaces_demo.witness import RoomBelief, Witness
 
 
 class Trip:
     """What is said of it is always of the whole flight so far: a further move takes it back."""
 
-    def __init__(self, known: KnownScene, flight: Flight) -> None:
-        self.known, self.flight = known, flight
+    def __init__(self, known: KnownScene, flight: Flight, witness: Witness | None = None) -> None:
+        self.known, self.flight, self.witness = known, flight, witness
         self.pilot: str | None = None  # the navigator that was given the controls, if one was
         self.own_moves = 0  # the visitor's, which come before the pilot's
         self.report: Report | None = None
@@ -38,9 +40,14 @@ class Trip:
             return "you"
         return f"you, then {self.pilot}" if self.own_moves else self.pilot
 
+    @property
+    def belief(self) -> RoomBelief | None:
+        return self.witness.belief(self.flight) if self.witness else None
+
     def again(self) -> "Trip":
         """A new one from the same start."""
-        return Trip(self.known, self.flight.again(self.flight.task))
+        witness = Witness(self.witness.agent.model) if self.witness else None
+        return Trip(self.known, self.flight.again(self.flight.task), witness)
 
     def move(self, action: Sequence[float]) -> None:
         self.flight.step(action)
@@ -48,6 +55,8 @@ class Trip:
         self._unsay()
 
     def hand_to(self, pilot: str, navigator: AnyNavigator) -> None:
+        if self.witness and isinstance(navigator, RoomsAgent):
+            self.witness.agent = navigator  # or each picture would be read twice
         self.pilot, self._steps = pilot, fly([self.flight], navigator)
         self._unsay()
 
@@ -67,7 +76,7 @@ class Trip:
 
     def describe(self, voice: Voice) -> Report:
         if self.report is None or self.report.voice != voice:
-            self.report, self.first_view = voice.report(self.known, self.flight, self.flown_by)
+            self.report, self.first_view = voice.report(self.known, self.flight, self.flown_by, self.belief)
             self._changes += 1
         if self.rival:
             self.rival.describe(voice)

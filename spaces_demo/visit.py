@@ -8,14 +8,15 @@ from pathlib import Path
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.flight import begin_flights
 from spaces_demo.album import Album
-from spaces_demo.crew import CABOT, Crew
+from spaces_demo.crew import CABOT, Crew, Pilot
 from spaces_demo.open_model import OpenModel
-from spaces_demo.scenes import WORLDS, KnownScene
+from spaces_demo.scenes import ROOMS, WORLDS, KnownScene
 from spaces_demo.settings import SIDES, PageSettings, as_words
 from spaces_demo.steering import KEYS, action_for
 from spaces_demo.trip import Trip
 from spaces_demo.uploads import UploadedModel
 from spaces_demo.voice import Voice
+from spaces_demo.witness import Witness
 
 
 class Visit:
@@ -39,7 +40,7 @@ class Visit:
 
     def change(self, changes: Mapping[str, object], built: KnownScene | None = None) -> None:
         """Take all of these settings, or none. Another scene or start ends every flight."""
-        before, settings = self.settings, self.settings.changed(changes, self.crew.pilots)
+        before, settings = self.settings, self.settings.changed(changes, self.crew.pilots_by_world)
         if built or not self.has_begun or settings.place != before.place:
             known = (
                 (built or self.built) if settings.scene is None else WORLDS[settings.world](settings.scene)
@@ -49,7 +50,10 @@ class Visit:
                     "Pick a scene by its number. One that you build is yours alone, "
                     "and is forgotten when you are away for long."
                 )
-            self.watched = Trip(known, begin_flights([known.task(settings.start, settings.lost)])[0])
+            (flight,) = begin_flights([known.task(settings.start, settings.lost)])
+            self.watched = Trip(
+                known, flight, Witness(self.crew.rooms_model) if settings.world == ROOMS else None
+            )
             self.flown, self.racers = self.watched.again(), (self.watched.again(), self.watched.again())
             self.built, self.has_begun = built or self.built, True
         elif (settings.left, settings.right) != (before.left, before.right):
@@ -61,8 +65,17 @@ class Visit:
             self.open_model.ask()
 
     @property
+    def pilots(self) -> Mapping[str, Pilot]:
+        return self.crew.pilots_by_world[self.settings.world]
+
+    @property
     def voice(self) -> Voice:
-        """Who describes things for this visitor. Until the open model is ready, that is the embedded one."""
+        """Who describes this visitor's flights."""
+        return Voice(self.crew, is_indoors=True) if self.settings.world == ROOMS else self.chosen_voice
+
+    @property
+    def chosen_voice(self) -> Voice:
+        """Who describes their pictures and tabletops. Until the open model is ready, that is the embedded one."""
         crew = (self.open_model.crew if self.settings.open_model else None) or self.crew
         return Voice(crew, as_words(self.settings.words) if crew.is_open else ())
 
@@ -97,7 +110,7 @@ class Visit:
         trip.move(action_for(KEYS[key], self.settings.stride, aim_at, trip.flight))
 
     def hand_over(self) -> None:
-        self._at_the_controls().hand_to(CABOT, self.crew.pilots[CABOT].make())
+        self._at_the_controls().hand_to(CABOT, self.pilots[CABOT].make())
 
     def describe(self) -> None:
         self.flown.finish(self.voice)
@@ -132,11 +145,11 @@ class Visit:
         if tab == "inside" and not self.why_undescribed():
             self.on_screen.describe(voice)
         if self.album:
-            self.album.caption(voice)
+            self.album.caption(self.chosen_voice)
 
     def _launched(self, pilot: str) -> Trip:
         trip = self.watched.again()
-        trip.hand_to(pilot, self.crew.pilots[pilot].make())
+        trip.hand_to(pilot, self.pilots[pilot].make())
         return trip
 
     def _at_the_controls(self) -> Trip:

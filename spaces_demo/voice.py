@@ -22,6 +22,7 @@ from modeling_cabot.processing_cabot import IMAGENET_MEAN, IMAGENET_STD
 from spaces_demo.attention import WordAttention, attend
 from spaces_demo.crew import CABOT, Crew
 from spaces_demo.scenes import KnownScene
+from spaces_demo.witness import RoomBelief
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Report:
     episode: Episode
     flown_by: str
     voice: "Voice"
-    perceived: Tensor
+    perceived: Tensor | RoomBelief
     paragraph: str
     mentions: list[Mention]
     scores: dict[str, float]  # with the counts behind the grounded ones
@@ -43,28 +44,24 @@ class Voice(NamedTuple):
 
     crew: Crew
     words: tuple[str, ...] = ()
+    is_indoors: bool = False  # then CaBOT for rooms writes, which has no open model
 
     @property
     def name(self) -> str:
-        return "the open model" if self.crew.is_open else CABOT
+        return "the open model" if self.crew.is_open and not self.is_indoors else CABOT
 
-    def report(self, known: KnownScene, flight: Flight, flown_by: str) -> tuple[Report, Report]:
-        """On the flight so far, and on its first view alone."""
-        captioner, reports = self.crew.captioner, []
-        perceived = captioner.perceive(flight.episode.pictures)
-        features = [perceived, perceived[:1]]
-        mask = pad_sequence(
-            [each.new_ones(len(each), dtype=torch.bool) for each in features], batch_first=True
+    def report(
+        self, known: KnownScene, flight: Flight, flown_by: str, belief: RoomBelief | None = None
+    ) -> tuple[Report, Report]:
+        """On the flight so far, and on its first view alone. A room's paragraphs are the `belief`'s."""
+        said: Sequence[tuple[Tensor | RoomBelief, str]] = (
+            [(belief, belief.paragraph), (belief, belief.first_paragraph)] if belief else self._write(flight)
         )
-        with self.crew.writing:
-            tokens = captioner.model.generate(
-                view_features=pad_sequence(features, batch_first=True), view_mask=mask, names=self._names
-            )
-            paragraphs = captioner.processor.batch_decode(tokens)
-        for seen, paragraph in zip(features, paragraphs, strict=True):
-            episode = _cut(flight.episode, len(seen))
+        reports = []
+        for views, (perceived, paragraph) in zip((len(flight.episode.poses), 1), said, strict=True):
+            episode = _cut(flight.episode, views)
             marks = _mark(known, flight.task, episode, paragraph, self.words)
-            reports.append(Report(known, episode, flown_by, self, seen, paragraph, *marks))
+            reports.append(Report(known, episode, flown_by, self, perceived, paragraph, *marks))
         return reports[0], reports[1]
 
     def explain(self, perceived: Tensor, paragraph: str) -> WordAttention:
@@ -81,6 +78,19 @@ class Voice(NamedTuple):
         """A picture padded and scaled as the captioner gets it, so that its boxes fit."""
         pixels = self.crew.captioner.processor(images=picture)["pixel_values"][0, 0].movedim(0, -1).numpy()
         return (255 * (pixels * IMAGENET_STD + IMAGENET_MEAN)).round().astype(np.uint8)
+
+    def _write(self, flight: Flight) -> list[tuple[Tensor, str]]:
+        captioner = self.crew.captioner
+        perceived = captioner.perceive(flight.episode.pictures)
+        features = [perceived, perceived[:1]]
+        mask = pad_sequence(
+            [each.new_ones(len(each), dtype=torch.bool) for each in features], batch_first=True
+        )
+        with self.crew.writing:
+            tokens = captioner.model.generate(
+                view_features=pad_sequence(features, batch_first=True), view_mask=mask, names=self._names
+            )
+            return list(zip(features, captioner.processor.batch_decode(tokens), strict=True))
 
     @property
     def _names(self) -> dict[str, tuple[str, ...]]:
@@ -113,6 +123,8 @@ def _mark(
     scores = (
         grounding_scores([paragraph], [truth.facts], words).samples[0]
         | caption_scores([paragraph], [truth.captions], metrics=["rouge_l"]).scores
-        | navigation_scores([row], ["ne", "ss"]).scores
+        | {"objects_seen": sum(episode.seen_objects)}
     )
+    if truth.good_viewpoints:  # a room has none
+        scores |= navigation_scores([row], ["ne", "ss"]).scores
     return ground(paragraph, truth.facts, words).mentions, scores

@@ -3,7 +3,7 @@
 The scripts send `data-setting` values as settings, and `data-action` as a command with the control's `name`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from markupsafe import Markup
 
@@ -11,11 +11,11 @@ from datasets_etcap.annotation.vocabulary import nouns
 from datasets_etcap.assets.categories import CATEGORIES, NOVEL_CATEGORIES
 from datasets_etcap.simulator import MAX_VIEWS
 from spaces_demo import uploads
-from spaces_demo.crew import Crew
+from spaces_demo.crew import CABOT, Crew
 from spaces_demo.downloads import DOWNLOADS
 from spaces_demo.markup.elements import card, joined, tag
 from spaces_demo.open_model import DOWNLOAD_BYTES
-from spaces_demo.scenes import MAX_PLACING, WORLDS
+from spaces_demo.scenes import MAX_PLACING, TABLETOP, WORLDS
 from spaces_demo.settings import LAST_NUMBER, MAX_WORDS, SIDES, TABS
 from spaces_demo.steering import KEYS, STRIDES
 
@@ -37,10 +37,10 @@ def all_but_the_inside(crew: Crew, watched: str) -> Markup:
     )  # fmt: skip
     scene_bar = tag(
         "div.bar",
-        _radios("world", "World", WORLDS) if len(WORLDS) > 1 else None,
+        _radios("world", "World", WORLDS, id="world"),
         _number_box("scene"),
         _number_box("start"),
-        _tick("lost", "Start lost (facing anywhere)"),
+        _tick("lost", "Start lost (facing anywhere)", TABLETOP),
         id="scene-bar",
     )
     tabs = [tag("button", title, role="tab", value=name, type="button") for name, title in TABS.items()]
@@ -85,9 +85,17 @@ def category_choices(is_base: bool) -> list[tuple[str, str]]:
     )
 
 
+def _pilots(crew: Crew) -> dict[str, str | None]:
+    """Each navigator, and its world if it has only one."""
+    worlds: dict[str, str | None] = {}
+    for world, pilots in crew.pilots_by_world.items():
+        worlds |= {name: None if name in worlds else world for name in pilots}
+    return dict(sorted(worlds.items(), key=lambda pilot: pilot[0] != CABOT and pilot[1] is None))
+
+
 def _watch_tab(crew: Crew, watched: str) -> Markup:
     explore = _button("▶ Explore", "explore", "primary", id="explore")
-    bar = tag("div.bar", explore, _radios("navigator", "Navigator", crew.pilots, id="pilot"))
+    bar = tag("div.bar", explore, _radios("navigator", "Navigator", _pilots(crew), _pilots(crew), id="pilot"))
     return joined(bar, panel("watched", watched))
 
 
@@ -103,7 +111,7 @@ def _fly_tab() -> Markup:
         "div",
         tag("div", *keys, id="keys"),
         _radios("stride", "Step", STRIDES),
-        _tick("keep_aim", "Face the scene after each move"),
+        _tick("keep_aim", "Face the scene after each move", TABLETOP),
         tag("div", *requests, id="requests"),
         id="controls",
     )
@@ -112,7 +120,12 @@ def _fly_tab() -> Markup:
 
 def _race_tab(crew: Crew) -> Markup:
     left, right = (
-        _select([(name, name) for name in crew.pilots], data_setting=side, aria_label=f"On the {side}")
+        _select(
+            [(name, name) for name in _pilots(crew)],
+            only_in=_pilots(crew),
+            data_setting=side,
+            aria_label=f"On the {side}",
+        )
         for side in SIDES
     )
     bar = tag(
@@ -129,7 +142,7 @@ def _own_tab(crew: Crew) -> Markup:
     choice = f"Use the open model (the server downloads {DOWNLOAD_BYTES / 1e9:g} GB, once)"
     writer = card(
         "writer",
-        "Who describes your pictures and flights",
+        "Who describes your pictures and tabletops",
         tag("p.hint", "This server runs the open model." if crew.is_open else _TRAINING_NOTE),
         None if crew.is_open else _tick("open_model", choice),
         panel("open-status"),
@@ -191,21 +204,40 @@ def _number_box(name: str) -> Markup:
     return tag("div.picker", tag("label", tag("b", name.capitalize()), box, id=name), shuffle)
 
 
-def _tick(name: str, label: str) -> Markup:
-    return tag("label.tick", tag("input", type="checkbox", data_setting=name), label, id=name)
+def _tick(name: str, label: str, only_in: str | None = None) -> Markup:
+    box = tag("input", type="checkbox", data_setting=name)
+    return tag("label.tick", box, label, id=name, data_only_in=only_in)
 
 
-def _radios(name: str, title: str, values: Iterable[str], **attributes: object) -> Markup:
+def _radios(
+    name: str, title: str, values: Iterable[str], only_in: Mapping[str, str | None] = {}, **attributes: object
+) -> Markup:
     choices = [
-        tag("label", tag("input", type="radio", name=name, value=value, data_setting=name), value)
+        tag(
+            "label",
+            tag("input", type="radio", name=name, value=value, data_setting=name),
+            value,
+            data_only_in=only_in.get(value),
+        )
         for value in values
     ]
     return tag("div.radios", *choices, role="radiogroup", aria_label=title, **attributes)
 
 
-def _select(choices: Iterable[tuple[str, str]], chosen: str | None = None, **attributes: object) -> Markup:
+def _select(
+    choices: Iterable[tuple[str, str]],
+    chosen: str | None = None,
+    only_in: Mapping[str, str | None] = {},
+    **attributes: object,
+) -> Markup:
     options = [
-        tag("option", label, value=value, selected="" if value == chosen else None)
+        tag(
+            "option",
+            label,
+            value=value,
+            selected="" if value == chosen else None,
+            data_only_in=only_in.get(value),
+        )
         for label, value in choices
     ]
     return tag("select", *options, **attributes)

@@ -2,10 +2,14 @@
 
 import base64
 import io
+from collections.abc import Sequence
 
 import numpy as np
 from markupsafe import Markup
 from PIL import Image
+
+_CROP_SIZE = 96
+_CROP_MARGIN = 1.3
 
 
 def tag(selector: str, *children: str | None, **attributes: object) -> Markup:
@@ -32,6 +36,15 @@ def picture(image: np.ndarray | Image.Image, alt: str) -> Markup:
     image.save(buffer, "JPEG", quality=90, subsampling=0)
     source = f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
     return tag("img", src=source, alt=alt, width=image.width, height=image.height)
+
+
+def close_up(seen: np.ndarray, box: Sequence[float]) -> Markup:
+    """A square around a box, which is given in shares of the picture's side."""
+    low, high = np.reshape(box, (2, 2)) * len(seen)
+    half = min(max(_CROP_MARGIN * (high - low).max(), 12), len(seen)) / 2
+    middle = np.clip((low + high) / 2, half, len(seen) - half)
+    crop = Image.fromarray(seen).crop((*(middle - half), *(middle + half)))
+    return picture(crop.resize((_CROP_SIZE, _CROP_SIZE)), "")
 
 
 def card(name: str, title: str, *children: str | None, aside: str | None = None) -> Markup:

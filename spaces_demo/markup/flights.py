@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from markupsafe import Markup
+from PIL import Image
 
-from datasets_etcap.simulator import Pose, action_between
+from datasets_etcap.simulator import MAX_VIEWS, Pose, action_between
 from datasets_etcap.simulator.flight import Flight
 from datasets_etcap.simulator.movement import is_blocked
 from explore_and_tell.wording import action_in_words
 from spaces_demo.markup.elements import card, picture, tag
 from spaces_demo.trip import Trip
+from spaces_demo.witness import MAP_SIZE
 
-MAP_SIZE = 384
+_SMALL_FRAME = 2  # times smaller, in a long flight, since the whole strip is sent with each move
 
 
 def view_card(flight: Flight, title: str) -> Markup:
@@ -38,9 +41,15 @@ def filmstrip(flight: Flight, pilots: list[str] | None = None) -> Markup:
         if episode.stopped and view == len(episode.pictures) - 1:
             lines.append(tag("b", "then stop"))
         label = f"{view + 1} · {pilots[view - 1]}" if pilots and view else str(view + 1)
-        frames.append(tag("li.frame", picture(seen, f"View {view + 1}"), tag("i", label), *lines))
+        frames.append(
+            tag("li.frame", picture(thumbnail(flight, seen), f"View {view + 1}"), tag("i", label), *lines)
+        )
     unused = [tag("li.unused", aria_hidden="true")] * (flight.task.max_views - len(frames))
     return tag("ol.filmstrip", *frames, *unused, aria_label="The views so far, and the move before each")
+
+
+def thumbnail(flight: Flight, seen: np.ndarray) -> Image.Image:
+    return Image.fromarray(seen).reduce(_SMALL_FRAME if flight.task.max_views > MAX_VIEWS else 1)
 
 
 def last_move(flight: Flight) -> str:

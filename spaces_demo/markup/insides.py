@@ -5,21 +5,21 @@ from collections.abc import Sequence
 
 import numpy as np
 from markupsafe import Markup
-from PIL import Image
 
 from datasets_etcap.annotation.vocabulary import nouns
 from modeling_cabot import DetectedObject
 from spaces_demo.attention import WordAttention
-from spaces_demo.markup.elements import card, counted, picture, tag
+from spaces_demo.markup.beliefs import memory_card
+from spaces_demo.markup.elements import card, close_up, counted, picture, tag
 from spaces_demo.voice import Report
-
-_CROP_SIZE = 96
-_CROP_MARGIN = 1.3
+from spaces_demo.witness import RoomBelief
 
 
 def inside_card(report: Report) -> Markup:
     views = counted(len(report.episode.poses), "view")
     title = f"Why {report.voice.name} wrote this, after {views} flown by {report.flown_by}"
+    if isinstance(report.perceived, RoomBelief):
+        return memory_card(title, report, report.perceived)
     attention = report.voice.explain(report.perceived, report.paragraph)
     return attention_card(title, attention, report.episode.pictures)
 
@@ -65,12 +65,8 @@ def _level(title: str, tiles: list[list[Markup]], shares: np.ndarray) -> list[Ma
 
 
 def _object_tile(item: DetectedObject, seen: np.ndarray) -> list[Markup]:
-    low, high = np.reshape(item.box, (2, 2)) * len(seen)
-    half = min(max(_CROP_MARGIN * (high - low).max(), 12), len(seen)) / 2
-    middle = np.clip((low + high) / 2, half, len(seen) - half)
-    crop = Image.fromarray(seen).crop((*(middle - half), *(middle + half))).resize((_CROP_SIZE, _CROP_SIZE))
     return [
-        picture(crop, ""),
+        close_up(seen, item.box),
         tag("b", f"{item.colour} {nouns(item.category)[0]}"),
         tag("small", f"view {item.view + 1}, {item.confidence:.0%} sure"),
     ]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from markupsafe import Markup
 
 from spaces_demo.crew import CABOT, Pilot
+from spaces_demo.markup.beliefs import belief_cards, believed_map, found_list
 from spaces_demo.markup.elements import card, counted, joined, picture, tag
 from spaces_demo.markup.flights import filmstrip, last_move, map_card, overhead, view_card
 from spaces_demo.markup.reports import legend, marked_paragraph, scores_card, truth_card
@@ -30,12 +31,13 @@ def watch_panel(trip: Trip, pilots: Mapping[str, Pilot]) -> Markup:
             "telling.waiting",
             "What is in this scene?",
             tag("p.move", "One view from a random spot seldom shows it all."),
-            tag("p.hint", "Press Explore, and the agent flies closer before it answers."),
+            tag("p.hint", "Press Explore, and the agent flies about before it answers."),
         )
     stage = tag(
-        "div.stage",
+        "div.stage.indoors" if trip.witness else "div.stage",
         view_card(trip.flight, "What it sees"),
         map_card(trip),
+        *belief_cards(trip.belief),
         telling,
         filmstrip(trip.flight),
     )
@@ -43,7 +45,9 @@ def watch_panel(trip: Trip, pilots: Mapping[str, Pilot]) -> Markup:
 
 
 def cockpit_panel(trip: Trip) -> Markup:
-    return tag("div.cockpit", view_card(trip.flight, "What you see"), map_card(trip))
+    return tag(
+        "div.cockpit", view_card(trip.flight, "What you see"), map_card(trip), *belief_cards(trip.belief)
+    )
 
 
 def logbook_panel(trip: Trip) -> Markup:
@@ -87,7 +91,9 @@ def race_panel(racers: Sequence[tuple[str, Trip]], chosen: int) -> Markup:
             state, words = "flying", [tag("p.move", last_move(trip.flight))]
         else:
             state, words = "waiting", [tag("p.hint", "Press Race, and both set off from this start.")]
-        sights = tag("div.sights", seen, overhead(trip, poses))
+        belief = trip.belief
+        sights = tag("div.sights", seen, overhead(trip, poses), believed_map(belief) if belief else None)
+        words += [found_list(belief)] if belief and trip.is_flying else []
         lanes.append(card(f"lane.{state}", name, sights, *words, aside=views))
     columns = [(name, trip.report) for name, trip in racers if trip.report]
     if len(columns) < len(racers):

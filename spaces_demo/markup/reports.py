@@ -27,19 +27,22 @@ def _percent(name: str) -> Callable[[Report], str]:
 
 
 _ROWS: list[tuple[str, str, Callable[[Report], str]]] = [
+    ("Objects seen", "", _share("objects_seen", "objects_present")),
     ("Objects named", "", _share("objects_right", "objects_present")),
     ("Objects invented", "", lambda report: str(sum(each.matched is None for each in report.mentions))),
     ("Colours right", "", _share("colours_right", "colours_judged")),
     ("Relations true", "", _share("relations_right", "relations_judged")),
     ("Object F1", "out of 100", _percent("object_f1")),
     ("ROUGE-L", "against generated paragraphs", _percent("rouge_l")),
+    ("Views", "", lambda report: str(len(report.episode.poses))),
+]
+_VIEWPOINT_ROWS: list[tuple[str, str, Callable[[Report], str]]] = [
     (
         "Navigation error",
         "mean distance from a good viewpoint",
         lambda report: f"{report.scores['ne']:.1f} m",
     ),
     ("Segmentation similarity", "to a good viewpoint", _percent("ss")),
-    ("Views", "", lambda report: str(len(report.episode.poses))),
 ]
 
 
@@ -81,7 +84,7 @@ def scores_card(columns: Sequence[tuple[str, Report]]) -> Markup:
             tag("th", name, tag("small", note), scope="row"),
             *(tag("td", value(report)) for _, report in columns),
         )
-        for name, note, value in _ROWS
+        for name, note, value in _ROWS + _VIEWPOINT_ROWS * ("ne" in columns[0][1].scores)
     ]
     rules = columns[0][1].episode.rules
     return card("scores", "Scores", tag("table", tag("tbody", head, *rows)), aside=f"under the {rules} rules")

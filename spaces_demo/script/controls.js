@@ -56,6 +56,7 @@ line.onAnswer = ({ settings, has_built }) => {
     else if (control !== typing?.box && control.value !== String(value ?? "")) control.value = value ?? "";
   }
   document.querySelector("#scene input").placeholder = has_built ? "yours" : "";
+  root.dataset.world = settings.world;
   showTab(settings.tab);
   showAddress(settings);
 };

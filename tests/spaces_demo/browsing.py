@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 from datasets_etcap.simulator import load_scene, scene_to_json
 from explore_and_tell.replay import replay_episode
 from spaces_demo.markup.elements import picture
-from spaces_demo.scenes import numbered_scene
+from spaces_demo.markup.flights import thumbnail
+from spaces_demo.scenes import WORLDS
 from spaces_demo.settings import SIDES, TABS
 
 PATIENCE = 240  # seconds; only a failure on a busy machine waits this long
@@ -86,6 +87,8 @@ class Guest:
     def begin(self, tab="Watch"):
         """Scene 0 from start 2, with nothing flown."""
         self.open_tab(tab)
+        self.page.check("#world [value=tabletop]")
+        self.settle()
         self.page.uncheck("#lost input")
         for box, number in (("scene", 0), ("start", 0), ("start", 2)):
             self.type_in(box, number)
@@ -145,21 +148,23 @@ class Guest:
         expect(self.page.locator(f"#{settings.tab}-tab")).to_be_visible()
         scene, start = "" if settings.scene is None else str(settings.scene), str(settings.start)
         address = dict(parse_qsl(urlsplit(page["address"]).query))
-        assert page["boxes"] == [scene, start]
+        assert page["boxes"] == [scene, start] and address.get("world", "tabletop") == settings.world
         assert (address["scene"], address["start"], "lost" in address) == (
             scene or "yours",
             start,
             settings.lost,
         )
 
-        known = visit.built if settings.scene is None else numbered_scene(settings.scene)
+        known = visit.built if settings.scene is None else WORLDS[settings.world](settings.scene)
         start_pose = known.task(settings.start, settings.lost).start
         for index, (trip, shown) in enumerate(zip(trips, page["flights"], strict=True)):
             episode = trip.flight.episode
             assert (trip.known.seed, episode.poses[0]) == (known.seed, start_pose)
             assert shown["view"] == source_of(episode.pictures[-1])
             if index < len(trips) - len(SIDES):  # a lane has no filmstrip
-                assert shown["frames"] == list(map(source_of, episode.pictures))
+                assert shown["frames"] == [
+                    source_of(thumbnail(trip.flight, each)) for each in episode.pictures
+                ]
             assert unmarked(shown.get("paragraph")) == (trip.report and trip.report.paragraph)
         report = visit.on_screen.report if TABS[settings.tab] == "Look inside" else None
         assert (page.get("inside"), bool(page["orbit"])) == (report and report.paragraph, bool(report))

@@ -139,11 +139,21 @@ def test_pointing_at_a_word_shows_its_attention(guest):
     assert bars == pytest.approx(json.loads(word.get_attribute("data-weights")))
 
 
-def test_all_text_has_contrast_and_fits_at_both_widths_in_light_and_dark(guest, photograph):
+@pytest.mark.parametrize(
+    ("world", "navigator", "buttons"),
+    [
+        ("tabletop", "Rule-based", {"Race": "Race", "Fly": "Compare with CaBOT"}),  # for a full filmstrip
+        ("rooms", "Planner", {"Fly": "Describe now"}),
+    ],
+)
+def test_all_text_has_contrast_and_fits_at_both_widths_in_light_and_dark(
+    guest, photograph, world, navigator, buttons
+):
     guest.begin()
     page = guest.page
-    guest.pick("Rule-based")  # for a full filmstrip
-    for tab, button in (("Race", "Race"), ("Fly", "Compare with CaBOT")):
+    page.check(f"#world [value={world}]")
+    guest.pick(navigator)
+    for tab, button in buttons.items():
         guest.open_tab(tab)
         guest.press(button)
     guest.open_tab("Your own")

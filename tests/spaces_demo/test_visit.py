@@ -1,12 +1,10 @@
 import math
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 import trimesh
-from PIL import Image
 
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator import MAX_VIEWS, load_scene, open_renderer, project
@@ -14,8 +12,7 @@ from explore_and_tell.episode_file import load_episode
 from spaces_demo import downloads
 from spaces_demo.markup.flights import filmstrip
 from spaces_demo.markup.panels import race_panel
-from spaces_demo.scenes import WORLDS, KnownScene, composed_scene
-from spaces_demo.screen import redrawn
+from spaces_demo.scenes import composed_scene
 from spaces_demo.steering import KEYS, STRIDES
 
 SHORT, _, LONG = STRIDES
@@ -81,34 +78,6 @@ def test_a_race_is_won_on_object_f1_and_then_on_fewer_views(visit, scores, verdi
     for trip, score in zip(visit.racers, scores, strict=True):
         trip.finish(visit.voice).scores["object_f1"] = score
     assert verdict in race_panel(list(zip("AB", visit.racers, strict=True)), 0)
-
-
-def test_a_second_world_brings_its_own_budget_and_map(visit, monkeypatch):
-    class Hall(KnownScene):
-        focus = None
-
-        def task(self, start_number, lost):
-            return replace(super().task(start_number, lost), max_views=40)
-
-        def overhead(self, episode, size, beside=()):
-            return Image.new("RGB", (size, 100 + len(episode.poses)))
-
-    known = visit.flown.known
-    monkeypatch.setitem(WORLDS, "hall", lambda _: Hall(known.scene, known.annotation, known.seed))
-    visit.change({"scene": None}, built=known)
-    visit.change({"world": "hall", "tab": "fly"})
-    for _ in range(39):
-        visit.steer("left")
-    with pytest.raises(InputError, match="at most 40 views"):
-        visit.steer("left")
-    visit.describe()
-    html = "".join(html for _, html in redrawn(visit, {}).values())
-    assert all(part in html for part in ("view 40 (40 at most)", 'height="140"', "After 40 views"))
-    assert {pose.heading for pose in visit.flown.flight.episode.poses} == {
-        visit.flown.flight.task.start.heading
-    }
-    visit.change({"scene": "yours"})
-    assert (visit.settings.world, visit.flown.known) == ("tabletop", known)
 
 
 def test_each_key_does_what_it_says(visit):
