@@ -1,9 +1,10 @@
 """Search for the settings of a navigator, or of the rooms agent's memory, on the validation split.
 
-    python benchmarks/room_tuning.py orbit|sweep|planner|explorer|memory [--world tabletop] [--trials 60] [--scenes 50]
+    python benchmarks/room_tuning.py orbit|sweep|planner|explorer|memory|stop [--world tabletop] [--trials 60]
 
 Each trial changes a few settings of the best so far, beginning with the shipped ones. `--by seen` scores a flight
 by how well it showed the objects, which is twenty times cheaper than object F1 and suits a first, wide search.
+`stop` flies once, never stopping, and lists what each `stop_worth` would have given.
 """
 
 import argparse
@@ -27,8 +28,10 @@ from explore_and_tell.agents.baselines import PlannerNavigator
 from explore_and_tell.agents.scripts import RoomOrbit, Sweep, TabletopOrbit, TabletopSweep
 from explore_and_tell.resources import DEFAULT_DATA, ROOMS_DATA, ROOMS_MODEL
 from modeling_cabot import RoomMemory
+from modeling_cabot.room_explorer import best_move
 
 MOST_TWICE = 0.03  # of mentions; the memory's score loses whatever is named twice beyond this
+STOP_WORTHS = (0, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.8)
 WELL_SEEN = 0.006  # of a picture
 SWEEP = {"stride": (0.8, 2.2), "novelty": (0.6, 4), "wall_reach": (0.2, 2), "straightness": (-0.3, 0.6)}
 SWEEP |= {"sight": (1, 5), "near_bumps": (0, 4), "drop": (0, 1.6), "elevation": (-50, -5)}
@@ -161,6 +164,28 @@ class Bench:
         ]
 
 
+def list_stops(bench: Bench) -> None:
+    agent, flights = bench.captioner(), []
+    for begun in bench.begun:
+        flight, prospects = begun.again(begun.task), []
+        while not flight.done:
+            action, prospect = best_move(agent.memory_of(Observation.of(0, flight.task, flight.episode)))
+            prospects.append(prospect)
+            flight.step(action)
+        seen = Observation.of(0, flight.task, flight.episode)
+        said = agent.describe_flights([seen.first(views + 1) for views in range(len(seen.pictures))])
+        flights.append(([*prospects, -np.inf], said))
+    for worth in STOP_WORTHS:
+        ends = [int(np.less(prospects, worth).argmax()) for prospects, _ in flights]
+        own, fixed = (
+            bench.object_f1([said[end] for (_, said), end in zip(flights, each, strict=True)])
+            for each in (ends, [round(np.mean(ends))] * len(ends))
+        )
+        print(
+            f"stop_worth {worth}: {np.mean(ends) + 1:.1f} views, F1 {own:.4f}; at a fixed length {fixed:.4f}"
+        )
+
+
 def search(
     best: dict[str, Any],
     ranges: dict[str, tuple[float, float]],
@@ -183,7 +208,7 @@ def search(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=("orbit", "sweep", "planner", "explorer", "memory"))
+    parser.add_argument("what", choices=("orbit", "sweep", "planner", "explorer", "memory", "stop"))
     parser.add_argument("--world", choices=("rooms", "tabletop"), default="rooms")
     parser.add_argument("--by", choices=("f1", "seen"), default="f1")
     parser.add_argument("--trials", type=int, default=60)
@@ -192,9 +217,12 @@ def main() -> None:
     parser.add_argument("--model", default=ROOMS_MODEL)
     parser.add_argument("--start", type=json.loads, default={}, help="JSON: settings to begin with instead")
     args = parser.parse_args()
-    if args.what in ("explorer", "memory") and (args.world, args.by) != ("rooms", "f1"):
+    if args.what in ("explorer", "memory", "stop") and (args.world, args.by) != ("rooms", "f1"):
         parser.error(f"the {args.what} is tuned in rooms, by object F1")
     torch.set_num_threads(1)
+    if args.what == "stop":
+        list_stops(Bench(args))
+        return
     bench, ranges = Bench(args), RANGES.get(args.what) or RANGES[f"{args.world} {args.what}"]
     defaults = bench.defaults()
     search(

@@ -17,14 +17,7 @@ class CabotRoomsConfig(CabotPerceptionConfig):
     field_of_view: float = 79.0
     nouns: Any = None  # for each category, what it is called; the first is said
     furniture: tuple[str, ...] | list[str] = ()  # the categories that other things lie on
-    flight_levels: tuple[float, ...] | list[float] = (
-        0.1,
-        0.5,
-        0.9,
-        1.3,
-        1.7,
-        2.1,
-    )  # heights that it can be at
+    flight_levels: tuple[float, ...] | list[float] = (0.1, 0.5, 0.9, 1.3, 1.7, 2.1)  # its possible heights
 
     # Memory. The first six weigh the log odds that two remembered objects are one.
     match_bias: float = 1.0
@@ -33,13 +26,9 @@ class CabotRoomsConfig(CabotPerceptionConfig):
     match_colour_weight: float = 0.5
     match_identity_weight: float = 3.0
     match_same_view_penalty: float = 5.0
-    place_slack: float = (
-        0.05  # metres of error that no number of sightings removes; thrice that for furniture
-    )
+    place_slack: float = 0.05  # metres of error that no number of sightings removes; thrice for furniture
     least_realness: float = 0.08  # of a sighting that is kept
-    name_damping: float = (
-        0.6  # sightings of one object err alike, so their evidence is divided by count ** this
-    )
+    name_damping: float = 0.6  # sightings of one object err alike, so evidence is divided by count ** this
     presence_bias: float = 0.5  # and the next three: the log odds that an object is there
     presence_best_weight: float = 0.8
     presence_count_weight: float = 1.2

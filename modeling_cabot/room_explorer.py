@@ -19,17 +19,11 @@ _FAN_CELLS = np.rint(_FAN.real).astype(np.int32) * SIDE + np.rint(_FAN.imag).ast
 _AREAS = (2 * math.pi / _RAYS * 0.25 * _RANGES).astype(np.float32)  # that each of a ray's samples stands for
 _TICKS = np.arange(SIDE) - SIDE // 2
 _PLACES = STEP * (_TICKS[:, None] + 1j * _TICKS).astype(np.complex64)
-_EVERY = {
-    count: (_TICKS[:, None] % count == 0) & (_TICKS % count == 0) for count in (2, 3)
-}  # cells to stand on
+# The cells to stand on: every second one nearby, and every third farther off.
+_EVERY = {count: (_TICKS[:, None] % count == 0) & (_TICKS % count == 0) for count in (2, 3)}
 _SEEN_THROUGH_UNKNOWN = 0.92  # for each sample, since there may be a wall
-_PASSING = {
-    "beside a wall": 0.88,
-    "unknown": 0.6,
-    "beside a bump": 0.7,
-    "furniture": 0.4,
-    "wall": 0.03,
-}  # chances, for a cell
+# The chances of getting through a cell.
+_PASSING = {"beside a wall": 0.88, "unknown": 0.6, "beside a bump": 0.7, "furniture": 0.4, "wall": 0.03}
 _SAME_PLACE = 0.7  # metres
 _LEAST_VIEWS = 8
 _MOST_CLIMBS = 3
@@ -37,14 +31,19 @@ _MOST_CLIMBS = 3
 
 def next_action(memory: RoomMemory) -> tuple[float, ...]:
     """(forward, left, up, turn_left, look_up), or zeros to stop."""
+    action, prospect = best_move(memory)
+    return STOP if prospect < memory.config.stop_worth else action
+
+
+def best_move(memory: RoomMemory) -> tuple[tuple[float, ...], float]:
+    """And the worth of what is in reach, which is endless until it has had a look round."""
     config, (x, y, z, heading, elevation) = memory.config, memory.poses[-1]
     here, height, facing = complex(x, y), z + memory.start_height, cmath.rect(1, math.radians(heading))
     # Meeting the ceiling settles how high it is, on which every distance depends.
     climbs = not memory.knows_height and len(memory.poses) <= _MOST_CLIMBS
     up = MAX_MOVE if climbs else float(np.clip(config.cruise_height - height, -MAX_MOVE, MAX_MOVE))
-    if abs(up) < 0.2 or (
-        memory.was_stopped and len(memory.poses) % 2 == 0
-    ):  # it may be under or over something
+    may_be_wedged = memory.was_stopped and len(memory.poses) % 2 == 0  # under or over something
+    if abs(up) < 0.2 or may_be_wedged:
         up = 0.0
     passing, worth = _passing(memory, min(height, height + up)), _Worth(memory)
 
@@ -56,8 +55,6 @@ def next_action(memory: RoomMemory) -> tuple[float, ...]:
     by_heading = by_ray @ _in_view(config.field_of_view)
     best_views = by_heading.max(axis=1)
     prospects = _prospects(stands, (best_views + by_ray.sum(axis=1)) / 2, passing, config.patience)
-    if len(memory.poses) >= _LEAST_VIEWS and prospects[own] < config.stop_worth:
-        return STOP
 
     places = _PLACES[stands]
     steps = np.where((stands[0] == own[0]) & (stands[1] == own[1]), 0, (places - here) / facing)
@@ -75,7 +72,8 @@ def next_action(memory: RoomMemory) -> tuple[float, ...]:
         (stands[0][[best]], stands[1][[best]]), ray, min(height + up, config.flight_levels[-1])
     )
     action = (float(steps[best].real), float(steps[best].imag), up, turn, tilt - elevation)
-    return action if any(action) else (0.0, 0.0, 0.0, config.field_of_view, 0.0)
+    prospect = float(prospects[own]) if len(memory.poses) >= _LEAST_VIEWS else math.inf
+    return action if any(action) else (0.0, 0.0, 0.0, config.field_of_view, 0.0), prospect
 
 
 class _Worth:

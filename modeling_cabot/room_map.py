@@ -41,9 +41,7 @@ class RoomMap:
         self.config = config
         self.open, self.walled, self.furnished, self.tops, self.bumped = np.zeros((5, SIDE, SIDE), np.float32)
         self.looks = np.zeros((_SECTORS, SIDE, SIDE), np.float32)  # the best from each side, 0 to 1
-        self.unlooked = np.ones(
-            (SIDE, SIDE), np.float32
-        )  # the share of what a place holds that they may have missed
+        self.unlooked = np.ones((SIDE, SIDE), np.float32)  # the share of a place that they may have missed
 
     @property
     def is_known(self) -> np.ndarray:

@@ -14,9 +14,7 @@ from .room_map import RoomMap
 from .room_objects import Tracks, with_sightings
 
 _LAPLACE_TO_NORMAL = 1.25
-_AT_A_LIMIT = (
-    50.0  # log odds that a climb or a dive which fell short, with no bump, met the top or the bottom
-)
+_AT_A_LIMIT = 50.0  # log odds that a climb or dive which fell short, with no bump, met the top or bottom
 _VIEWS_ERR_ALIKE = 0.5
 _PLAINLY_VISIBLE = 0.06  # an object's size over its distance
 

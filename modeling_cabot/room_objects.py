@@ -89,10 +89,7 @@ def with_sightings(known: Tracks, sightings: Tracks, config: CabotRoomsConfig) -
         odds = _match_odds(tracks, first, second, config)
         if not (odds > 0).any():
             break
-        kept, absorbed = (
-            first[odds.argmax()],
-            second[odds.argmax()],
-        )  # objects stay in the order of their discovery
+        kept, absorbed = first[odds.argmax()], second[odds.argmax()]  # so they stay in order of discovery
         is_new[kept] = True
         tracks, is_new = tracks.merged(kept, absorbed), np.delete(is_new, absorbed)
     return tracks

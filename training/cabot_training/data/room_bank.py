@@ -132,9 +132,7 @@ def _room_rows(rooms: PracticeRooms, rng: np.random.Generator) -> Arrays:
         "pictures": views.rgb,
         "cameras": poses[:, [4, 2]].astype(np.float32),  # elevation and height
         "boxes": (boxes * is_seen[..., None] / views.rgb.shape[1]).astype(np.float32),
-        "labels": np.array(labels, np.int64)[
-            slots
-        ],  # category, colour, rest, whether it is small, and number
+        "labels": np.array(labels, np.int64)[slots],  # category, colour, rest, whether small, and number
         "centres": np.stack([level.real, level.imag, offsets[..., 2]], -1).astype(np.float32),
         "sizes": np.column_stack([sizes[:, :2].max(axis=1), sizes[:, 2]]).astype(np.float32)[slots],
         **_surfaces(views.depth, views.segmentation, poses, field_of_view(scene.focal_length)),
@@ -142,7 +140,6 @@ def _room_rows(rooms: PracticeRooms, rng: np.random.Generator) -> Arrays:
 
 
 def _surfaces(depth: np.ndarray, segmentation: np.ndarray, poses: np.ndarray, lens: float) -> Arrays:
-
     middles = (slice(None), *[slice(_SURVEY_STRIDE // 2, None, _SURVEY_STRIDE)] * 2)
     rays = grid_rays(depth.shape[1], torch.tensor(poses[:, 4], dtype=torch.float32), lens).numpy()[middles]
     depths = depth[middles].clip(0.05, 20)
