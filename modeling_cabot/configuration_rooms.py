@@ -20,20 +20,20 @@ class CabotRoomsConfig(CabotPerceptionConfig):
     flight_levels: tuple[float, ...] | list[float] = (0.1, 0.5, 0.9, 1.3, 1.7, 2.1)  # its possible heights
 
     # Memory. The first six weigh the log odds that two remembered objects are one.
-    match_bias: float = 1.0
-    match_place_weight: float = 1.0
+    match_bias: float = 4.0
+    match_place_weight: float = 1.51
     match_name_weight: float = 0.8
-    match_colour_weight: float = 0.5
-    match_identity_weight: float = 3.0
-    match_same_view_penalty: float = 5.0
+    match_colour_weight: float = 2.0
+    match_identity_weight: float = 3.16
+    match_same_view_penalty: float = 3.88
     place_slack: float = 0.05  # metres of error that no number of sightings removes; thrice for furniture
-    least_realness: float = 0.08  # of a sighting that is kept
-    name_damping: float = 0.6  # sightings of one object err alike, so evidence is divided by count ** this
-    presence_bias: float = 0.5  # and the next three: the log odds that an object is there
-    presence_best_weight: float = 0.8
-    presence_count_weight: float = 1.2
-    presence_miss_weight: float = 0.6
-    naming_threshold: float = 0.35  # the chance of being there and of that category, above which it is named
+    least_realness: float = 0.02  # of a sighting that is kept
+    name_damping: float = 0.619  # sightings of one object err alike, so evidence is divided by count ** this
+    presence_bias: float = 0.438  # and the next three: the log odds that an object is there
+    presence_best_weight: float = 1.1
+    presence_count_weight: float = 1.45
+    presence_miss_weight: float = 0.232
+    naming_threshold: float = 0.546  # the chance of being there and of that category, above which it is named
 
     # Choosing views. Worth is in objects that a view may add.
     cruise_height: float = 1.3

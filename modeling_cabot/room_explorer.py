@@ -1,6 +1,7 @@
 """Choosing the next view: where it has not looked, nearer to what it cannot name, and none when none would pay."""
 
 import cmath
+import itertools
 import math
 
 import numpy as np
@@ -157,12 +158,21 @@ def _prospects(
     whole = np.zeros((SIDE, SIDE), np.float32)
     whole[stands] = worths
     window = tuple(slice(along.min() - 2, along.max() + 3) for along in stands)
-    grid, passing = whole[window], passing[window][1:-1, 1:-1].astype(np.float32)
+    grid, passing = whole[window], passing[window].astype(np.float32)
     straight, slanted, inner = patience**STEP, patience ** (STEP * math.sqrt(2)), grid[1:-1, 1:-1]
+    shifts, middle = (slice(None, -2), slice(2, None)), slice(1, -1)
+    steps = [
+        (grid[cells], straight * passing[middle, middle])
+        for shift in shifts
+        for cells in ((shift, middle), (middle, shift))
+    ]
+    for x, y in itertools.product(shifts, shifts):
+        # A slanted wall's cells touch only at their corners, and no way leads between those.
+        round_it = np.maximum(passing[x, middle], passing[middle, y])
+        steps.append((grid[x, y], slanted * np.minimum(passing[middle, middle], round_it)))
     while True:
-        across = np.maximum(grid[:-2], grid[2:])
-        sides = np.maximum(across[:, 1:-1], np.maximum(grid[1:-1, :-2], grid[1:-1, 2:]))
-        reached = passing * np.maximum(straight * sides, slanted * np.maximum(across[:, :-2], across[:, 2:]))
-        if not (reached > inner + 1e-4).any():
+        before = inner.copy()
+        for neighbours, kept in steps:
+            np.maximum(inner, kept * neighbours, out=inner)
+        if not (inner > before + 1e-4).any():
             return whole
-        np.maximum(inner, reached, out=inner)

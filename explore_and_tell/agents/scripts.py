@@ -63,12 +63,12 @@ class TabletopOrbit(PrivilegedNavigator):
 class RoomOrbit(Navigator):
     """The same moves in every room: it rises, and then flies legs with a bend between them, turning as it goes."""
 
-    stride: float = 1.6
-    leg: int = 3  # moves
-    bend: float = 100.0  # degrees from one leg to the next
-    spin: float = 100.0  # degrees that the camera turns with each move
-    drop: float = 0.8  # below the highest cell
-    elevation: float = -25.0
+    stride: float = 2.2
+    leg: int = 5  # moves
+    bend: float = 148.0  # degrees from one leg to the next
+    spin: float = 108.0  # degrees that the camera turns with each move
+    drop: float = 1.5  # below the highest cell
+    elevation: float = -40.6
 
     def select_actions(self, observations: Sequence[Observation]) -> list[Action]:
         return [self._next(len(each.actions), each.odometry[-1].elevation) for each in observations]
@@ -83,14 +83,14 @@ class RoomOrbit(Navigator):
 class Sweep(Navigator):
     """Flies towards where it has not been, shuns what it bumped into, and faces what it has not faced."""
 
-    stride: float = 1.6
+    stride: float = 1.86
     novelty: float = 1.6  # metres from its track at which a place is wholly new
-    wall_reach: float = 0.9  # metres to each side of a bump that it takes to be blocked too
-    straightness: float = 0.1
-    sight: float = 2.5  # metres within which a view counts as a look
-    near_bumps: float = 1.0  # how much more a look is worth beside a bump, as furniture stands along walls
+    wall_reach: float = 0.922  # metres to each side of a bump that it takes to be blocked too
+    straightness: float = -0.163
+    sight: float = 1.8  # metres within which a view counts as a look
+    near_bumps: float = 2.48  # how much more a look is worth beside a bump, as furniture stands along walls
     drop: float = 0.8  # below the highest cell
-    elevation: float = -25.0
+    elevation: float = -39.2
     lens: float = 79.0
 
     def select_actions(self, observations: Sequence[Observation]) -> list[Action]:
