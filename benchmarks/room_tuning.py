@@ -57,6 +57,7 @@ RANGES: dict[str, dict[str, tuple[float, float]]] = {
         "small_share": (0.003, 0.04),
         "furniture_share": (0.01, 0.1),
         "looks": (1, 3),
+        "filled": (0.15, 0.6),
         "haste": (1, 4),
     },
     "explorer": {
@@ -75,7 +76,7 @@ RANGES: dict[str, dict[str, tuple[float, float]]] = {
         "match_bias": (-2, 4),
         "match_place_weight": (0.4, 2),
         "match_name_weight": (0, 2),
-        "match_colour_weight": (0, 2),
+        "match_colour_weight": (0, 3),
         "match_identity_weight": (0, 8),
         "match_same_view_penalty": (1, 10),
         "place_slack": (0.01, 0.15),
@@ -85,7 +86,7 @@ RANGES: dict[str, dict[str, tuple[float, float]]] = {
         "presence_best_weight": (0.2, 2),
         "presence_count_weight": (0, 3),
         "presence_miss_weight": (0, 2),
-        "naming_threshold": (0.15, 0.6),
+        "naming_threshold": (0.15, 0.8),
     },
 }
 
@@ -149,8 +150,8 @@ class Bench:
 
     @cache  # noqa: B019
     def memories(self) -> list[RoomMemory]:
-        """Of the agent's own flights, and of the planner's, since it must describe anyone's."""
-        navigators = (self.captioner(), self.captioner(), PlannerNavigator())
+        """Of the agent's flights, the planner's and the sweep's in turn, since it must describe anyone's."""
+        navigators = (self.captioner(), PlannerNavigator(), Sweep())
         flights = (self.flown(navigators[row % 3], begun) for row, begun in enumerate(self.begun))
         return [self.captioner().memory_of(seen) for _, seen in flights]
 

@@ -25,15 +25,16 @@ _LEAST_GAIN = 0.05
 class TourPlanner:
     """It flies to the close view that adds most for each move, until every object has had its due."""
 
-    small_share: float = 0.01  # of the picture: a small object that covers this much has had a full look
+    small_share: float = 0.007  # of the picture: a small object that covers this much has had a full look
     furniture_share: float = 0.03
     looks: float = 1.25  # full looks that each object is due; one view gives one at most
     candidates: int = 8  # close views of each object to choose among
+    filled: float = 0.25  # of the picture's width, by an object in a close view
     haste: float = 3.0  # the power of the moves that a view's gain is divided by
 
     def tour(self, sight: Sight, start: Pose, max_views: int) -> Trajectory:
         scene, routes = sight.scene, Routes(sight.occupancy)
-        views = sight.close_views(self.candidates)
+        views = sight.close_views(self.candidates, filled=self.filled)
         wanted = np.array(
             [self.furniture_share if item.is_furniture else self.small_share for item in scene.objects]
         )

@@ -11,12 +11,11 @@ from datasets_etcap.simulator.interior import CEILING, Doorway, Interior, Rectan
 from datasets_etcap.simulator.scene import CEILING_LAMP, Light
 from datasets_etcap.simulator.world import CELL_SIZE
 
-SPACE_COUNTS = {1: 0.1, 2: 0.35, 3: 0.55}  # and the share of rooms that have each
+SPACE_COUNTS = {1: 0.05, 2: 0.13, 3: 0.82}  # and the share of rooms that have each
 LONGEST_SIDE = 25  # cells, like the next two
-_SHORTEST_SIDES = {1: (18, 10), 2: (19, 14), 3: (20, 17)}  # of the whole plan, one way and the other
+_SHORTEST_SIDES = {1: (18, 10), 2: (20, 16), 3: (23, 21)}  # of the whole plan, one way and the other
 _NARROWEST = 7  # of a space, or of an L's arm
 _L_SHARE = 0.35
-_SECOND_WAY_SHARE = 0.25  # of pairs of spaces that are connected already
 _LAMP_SPACING = 4.2  # metres at most
 _WATTS_PER_SQUARE_METRE = 1.45
 
@@ -91,6 +90,7 @@ def _halve(whole: Rectangle, axis: int, rng: np.random.Generator) -> tuple[Recta
 
 
 def _connect(closed: Interior, rng: np.random.Generator) -> tuple[Doorway, ...] | None:
+    """One way leads to each space: with more, a blind wanderer finds too much."""
     places: dict[frozenset[int], list[Doorway]] = {}
     for x, y in itertools.product(*(range(1, side) for side in closed.tiles.shape)):
         pair = frozenset((int(closed.tiles[x - 1, y - 1]), int(closed.tiles[x, y])))
@@ -101,7 +101,7 @@ def _connect(closed: Interior, rng: np.random.Generator) -> tuple[Doorway, ...] 
     doorways = []
     for index in rng.permutation(len(places)):
         (first, second), options = list(places.items())[index]
-        if region[first] != region[second] or rng.random() < _SECOND_WAY_SHARE:
+        if region[first] != region[second]:
             doorways.append(options[rng.integers(len(options))])
             region = [
                 min(region[first], region[second]) if r in (region[first], region[second]) else r

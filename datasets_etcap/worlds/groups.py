@@ -12,7 +12,7 @@ from datasets_etcap.simulator.scene import SceneObject
 
 Group = list[SceneObject]  # the piece first, at the origin, with its front towards -y
 
-_LIKELIHOODS = {"on": 1.0, "in": 1.5, "under": 0.35, "behind": 0.07, "beside": 0.1}  # where there is room
+_LIKELIHOODS = {"on": 1.0, "in": 1.5, "under": 0.7, "behind": 0.3, "beside": 0.1}  # where there is room
 _SPOTS_TRIED = 24
 _SETTLINGS_TRIED = 4
 _CLEARANCE = 0.004  # metres, like the rest

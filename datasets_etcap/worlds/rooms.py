@@ -18,6 +18,7 @@ from datasets_etcap.worlds.sight import Sight
 
 FURNITURE_COUNTS = range(3, 9)
 SMALL_COUNTS = range(8, 21)
+_FURNITURE_SHARES = (0.3, 0.26, 0.17, 0.12, 0.08, 0.07)  # mostly few, since furniture is found without trying
 _LAYOUTS_TRIED = 6  # for each plan
 _PLANS_TRIED = 8  # for each draw of objects
 _DRAWS_TRIED = 10
@@ -36,7 +37,7 @@ def random_room(seed: int | Sequence[int], library: AssetLibrary | None = None, 
 
 def draw_room_assets(rng: np.random.Generator, library: AssetLibrary, pool: Pool = "any") -> list[Asset]:
     """The furniture, then the small objects."""
-    pieces, small = rng.choice(FURNITURE_COUNTS), rng.choice(SMALL_COUNTS)
+    pieces, small = rng.choice(FURNITURE_COUNTS, p=_FURNITURE_SHARES), rng.choice(SMALL_COUNTS)
     return [
         *(library.draw_base(rng, pool) for _ in range(pieces)),
         *(library.draw_placing(rng, pool) for _ in range(small)),

@@ -13,7 +13,6 @@ from datasets_etcap.simulator.scene import Scene
 from datasets_etcap.simulator.world import CELL_SIZE, Pose, cell_position, look_at
 
 _SIZE = 64
-_FILLED = 0.45  # of the picture's width: a close view is from where an object spans about this much
 _NEAREST = 0.45  # metres
 _PLACES_PITCH = 2  # cells
 _PLACES_LEVEL = 4  # the cell, 1.7 m up, that sees over most furniture
@@ -45,14 +44,16 @@ class Sight:
         ]
         return np.reshape(pixels, (-1, count)) / _SIZE**2
 
-    def close_views(self, each: int, objects: Sequence[int] | None = None) -> CloseViews:
-        """So many views that face each object, from near cells on different sides of it."""
+    def close_views(
+        self, each: int, objects: Sequence[int] | None = None, filled: float = 0.45
+    ) -> CloseViews:
+        """So many views of each object, on different sides, from where it spans about `filled` of the picture."""
         poses, targets = [], []
         for index in range(len(self._centres)) if objects is None else objects:
             offsets = self._positions - self._centres[index]
             distances = np.linalg.norm(offsets, axis=1) + 1e-9
             directions = offsets / distances[:, None]
-            wanted = max(self._sizes[index].max() / (_FILLED * self._width), _NEAREST)
+            wanted = max(self._sizes[index].max() / (filled * self._width), _NEAREST)
             # A little from above is best, and through a wall is useless.
             costs = (
                 np.abs(np.log(distances / wanted))
