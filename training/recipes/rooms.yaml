@@ -22,14 +22,14 @@ practice:
 
 rooms:
   pretrained: shipped
-  scenes: 1000
+  scenes: 900
   optimizer: muon
   learning_rate: 3e-3
   weight_decay: 0.03
   clip_norm: 10
   schedule: linear
   warmup_steps: 30
-  steps: 2500
+  steps: 2000
   batch_size: 6  # rows of four views
   validate_every: 500
   validation_limit: 25  # rooms

@@ -1,0 +1,1 @@
+../../modeling_cabot/crop_encoder.py
