@@ -166,7 +166,7 @@ class Bench:
 
 
 def list_stops(bench: Bench) -> None:
-    agent, flights = bench.captioner(), []
+    agent, flights = bench.navigator(bench.args.start), []
     for begun in bench.begun:
         flight, prospects = begun.again(begun.task), []
         while not flight.done:

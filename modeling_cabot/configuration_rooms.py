@@ -46,4 +46,5 @@ class CabotRoomsConfig(CabotPerceptionConfig):
     close_sight: float = 2.0  # metres at which a view still gives over a third of that
     patience: float = 0.85  # what is a metre farther away is worth this share
     foresight: float = 2.5  # the weight of what it can reach next, against the next view itself
-    stop_worth: float = 0.1  # it stops when nothing in reach is worth this much; 0 never stops
+    disillusion: float = 2.0  # for stopping, worth is divided by (views / 20) ** this
+    stop_worth: float = 0.2  # it stops when nothing in reach is worth this much; 0 never stops

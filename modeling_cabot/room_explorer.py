@@ -27,6 +27,7 @@ _SEEN_THROUGH_UNKNOWN = 0.92  # for each sample, since there may be a wall
 _PASSING = {"beside a wall": 0.88, "unknown": 0.6, "beside a bump": 0.7, "furniture": 0.4, "wall": 0.03}
 _SAME_PLACE = 0.7  # metres
 _LEAST_VIEWS = 8
+_TRUSTED_AT = 20  # views
 _MOST_CLIMBS = 3
 
 
@@ -37,7 +38,7 @@ def next_action(memory: RoomMemory) -> tuple[float, ...]:
 
 
 def best_move(memory: RoomMemory) -> tuple[tuple[float, ...], float]:
-    """And the worth of what is in reach, which is endless until it has had a look round."""
+    """And the worth of going on, which is endless until it has had a look round."""
     config, (x, y, z, heading, elevation) = memory.config, memory.poses[-1]
     here, height, facing = complex(x, y), z + memory.start_height, cmath.rect(1, math.radians(heading))
     # Meeting the ceiling settles how high it is, on which every distance depends.
@@ -73,7 +74,10 @@ def best_move(memory: RoomMemory) -> tuple[tuple[float, ...], float]:
         (stands[0][[best]], stands[1][[best]]), ray, min(height + up, config.flight_levels[-1])
     )
     action = (float(steps[best].real), float(steps[best].imag), up, turn, tilt - elevation)
-    prospect = float(prospects[own]) if len(memory.poses) >= _LEAST_VIEWS else math.inf
+    # The longer it has searched, the more of what the map still promises is not there.
+    views = len(memory.poses)
+    trust = (_TRUSTED_AT / views) ** config.disillusion
+    prospect = trust * float(prospects[own]) if views >= _LEAST_VIEWS else math.inf
     return action if any(action) else (0.0, 0.0, 0.0, config.field_of_view, 0.0), prospect
 
 

@@ -63,12 +63,12 @@ class TabletopOrbit(PrivilegedNavigator):
 class RoomOrbit(Navigator):
     """The same moves in every room: it rises, and then flies legs with a bend between them, turning as it goes."""
 
-    stride: float = 2.2
-    leg: int = 5  # moves
-    bend: float = 148.0  # degrees from one leg to the next
-    spin: float = 108.0  # degrees that the camera turns with each move
-    drop: float = 1.5  # below the highest cell
-    elevation: float = -40.6
+    stride: float = 1.5
+    leg: int = 3  # moves
+    bend: float = 109.0  # degrees from one leg to the next
+    spin: float = -86.6  # degrees that the camera turns with each move
+    drop: float = 0.897  # below the highest cell
+    elevation: float = -47.0
 
     def select_actions(self, observations: Sequence[Observation]) -> list[Action]:
         return [self._next(len(each.actions), each.odometry[-1].elevation) for each in observations]

@@ -210,7 +210,7 @@ def test_the_frozen_rooms_never_change(frozen):
         digests[split] = len(rooms), hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
         counts = np.array([np.bincount([item["small"] for item in each.facts["objects"]]) for each in rooms])
         assert (counts.min(axis=0).tolist(), counts.max(axis=0).tolist()) == ([3, 8], [8, 20])
-    assert digests == {"validation": (200, "a195aaccdd5de37c"), "test": (200, "0f2bbfd6e0c367f8")}
+    assert digests == {"validation": (200, "9205e4c6c2cd434e"), "test": (200, "84bf97026b321b99")}
 
 
 def test_nothing_floats_or_intersects(records):

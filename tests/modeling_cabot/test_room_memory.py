@@ -12,7 +12,7 @@ from datasets_etcap.simulator import Pose, camera_axes, project
 from datasets_etcap.simulator.camera import ROOM_FOCAL_LENGTH
 from etcap_metrics import ground
 from modeling_cabot import CabotRooms, CabotRoomsConfig, RememberedObject, RoomMemory
-from modeling_cabot.room_explorer import next_action
+from modeling_cabot.room_explorer import best_move, next_action
 from modeling_cabot.room_geometry import grid_rays, level_rays, ray_frames
 from modeling_cabot.room_map import cells_of
 from modeling_cabot.room_memory import Glimpse, Layout
@@ -152,6 +152,18 @@ def test_it_looks_all_round_and_stops_sooner_in_a_smaller_room():
     small, large = (fly(Yard(reach=reach)) for reach in (2.0, 5.0))
     assert 4 <= len(small.poses) < len(large.poses) < 40
     assert all(large.map.is_known[cells_of(complex(x, y))] for x in (-3.5, 0, 3.5) for y in (-3.5, 0, 3.5))
+
+
+def test_what_its_map_promises_counts_for_less_after_twenty_views_and_more_before(monkeypatch):
+    def worth(memory, disillusion):
+        monkeypatch.setattr(memory.config, "disillusion", disillusion)
+        return best_move(memory)[1]
+
+    yard = Yard(reach=5.0)
+    for share in (4, 1, 4 / 9, 1 / 4):  # (20 / views) ** 2
+        for _ in range(10):
+            memory = yard.look(0, 0, 0)
+        assert worth(memory, 2) == pytest.approx(share * worth(memory, 0)) and worth(memory, 0) > 0
 
 
 def test_it_moves_closer_to_what_it_cannot_name():
