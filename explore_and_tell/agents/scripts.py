@@ -35,11 +35,11 @@ def _settle_height(move: int, drop: float) -> float:
 class TabletopOrbit(PrivilegedNavigator):
     """Flies to a fixed ring around the middle, and along it. It reads its pose, and nothing of the scene."""
 
-    radius: float = 1.6
+    radius: float = 1.81
     height: float = 2.1
     aim: float = 0.5  # the height that it looks at
     step: float = 55.0  # degrees around the ring
-    views: int = 13
+    views: int = 12
 
     def steer(self, flights: Sequence[Flight]) -> list[Action]:
         return [
@@ -90,7 +90,7 @@ class Sweep(Navigator):
     sight: float = 1.8  # metres within which a view counts as a look
     near_bumps: float = 2.48  # how much more a look is worth beside a bump, as furniture stands along walls
     drop: float = 0.8  # below the highest cell
-    elevation: float = -39.2
+    elevation: float = -41.5
     lens: float = 79.0
 
     def select_actions(self, observations: Sequence[Observation]) -> list[Action]:

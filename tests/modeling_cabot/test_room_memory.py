@@ -36,19 +36,20 @@ class Yard:
         self.things, self.reach, self.noise, self.rng = things, reach, noise, np.random.default_rng(0)
         self.memory = RoomMemory(config, lambda glimpse, elevation, height: glimpse.features)
 
-    def look(self, x, y, heading, elevation=-22.0, z=0.0, action=None, names=None, height=1.3):
+    def look(self, x, y, heading, elevation=-22.0, z=0.0, action=None, names=None, guessed_height=None):
+        height = 1.3 + z
         turn = np.exp(1j * math.radians(heading))
         rays = grid_rays(32, torch.tensor([float(elevation)]), 79)[0].double().numpy()
         level = (rays[..., 0] + 1j * rays[..., 1]) * turn
         to_wall = np.minimum(
             *((self.reach - np.sign(d) * at) / np.abs(d) for d, at in ((level.real, x), (level.imag, y)))
         )
-        to_floor = 1.3 / (-rays[..., 2]).clip(1e-6)
+        to_floor = height / (-rays[..., 2]).clip(1e-6)
         seen = []
         for place, category, colour in self.things:
             ahead = (complex(*place[:2]) - complex(x, y)) / turn
             if abs(np.angle(ahead)) < 0.6:
-                seen.append(((ahead.real, ahead.imag, place[2] - 1.3), category, colour))
+                seen.append(((ahead.real, ahead.imag, place[2] - height), category, colour))
         centres = np.reshape([each[0] for each in seen], (-1, 3))
         distances = np.linalg.norm(centres, axis=1, keepdims=True)
         layout = Layout(
@@ -68,7 +69,9 @@ class Yard:
             np.eye(8)[[2 * each[1] + each[2] for each in seen]],
         )
         self.memory.add(
-            Glimpse(layout, math.log(height), 0.1, None, None, *looks), (x, y, z, heading, elevation), action
+            Glimpse(layout, math.log(guessed_height or height), 0.1, None, None, *looks),
+            (x, y, z, heading, elevation),
+            action,
         )
         return self.memory
 
@@ -110,13 +113,14 @@ def test_two_alike_are_two(other):
     assert "a red mug and another red mug" in write_paragraph(memory.objects(), CONFIG)
 
 
-def test_what_closer_views_do_not_show_is_forgotten():
+@pytest.mark.parametrize(("heading", "kept"), [(0, 0), (180, 1)], ids=["facing it", "facing away"])
+def test_what_closer_views_should_show_and_do_not_is_forgotten(heading, kept):
     yard = Yard([((2.0, 0.0, 0.1), 0, 0)])
     assert len(yard.look(0, 0, 0).objects()) == 1
     yard.things = ()
-    for _ in range(16):
-        memory = yard.look(1.2, 0, 0, -55)
-    assert memory.objects() == []
+    for _ in range(39):
+        memory = yard.look(1.2, 0, heading, -55)
+    assert len(memory.objects()) == kept
 
 
 def test_it_maps_the_walls_where_they_are():
@@ -131,12 +135,12 @@ def test_it_maps_the_walls_where_they_are():
 
 def test_a_climb_that_falls_short_tells_the_height_against_a_wrong_first_guess():
     yard = Yard()
-    assert yard.look(0, 0, 0, height=0.95).start_height == 0.9
-    assert yard.look(1.2, 0, 0, z=0.8, action=(1.2, 0, 1.6, 0, 0), height=1.9).start_height == 1.3
+    assert yard.look(0, 0, 0, guessed_height=0.95).start_height == 0.9
+    assert yard.look(1.2, 0, 0, z=0.8, action=(1.2, 0, 1.6, 0, 0), guessed_height=1.9).start_height == 1.3
 
 
 def fly(yard, views=40, **options):
-    x = y = heading = 0.0
+    x = y = z = heading = 0.0
     memory = yard.look(x, y, heading, **options)
     while len(memory.poses) < views and any(action := next_action(memory)):
         arrival = complex(x, y) + complex(*action[:2]) * np.exp(1j * math.radians(heading))
@@ -144,7 +148,8 @@ def fly(yard, views=40, **options):
             np.clip([arrival.real, arrival.imag], 0.35 - yard.reach, yard.reach - 0.35),
             heading + action[3],
         )
-        yard.look(x, y, heading, action=action, **options)
+        z = min(z + action[2], 0.8)  # the highest level
+        yard.look(x, y, heading, z=z, action=action, **options)
     return memory
 
 
@@ -167,11 +172,15 @@ def test_what_its_map_promises_counts_for_less_after_twenty_views_and_more_befor
 
 
 def test_it_moves_closer_to_what_it_cannot_name():
-    def nearest(**options):
-        poses = fly(Yard([((4.5, 1.0, 0.1), 0, 0)], reach=5.0), views=4, **options).poses
-        return min(math.dist(pose[:2], (4.5, 1.0)) for pose in poses)
+    def nearest_looks(names):
+        for place in (4 + 1j, 3 - 1.5j, 3.5 + 0j, 4.2 - 2j, 2.8 + 1.2j, 4.5 + 2.2j):
+            yard = Yard([((place.real, place.imag, 0.1), 0, 0)], reach=5.0)
+            poses = fly(yard, views=12, names=names).poses
+            ahead = [(place - complex(x, y)) / np.exp(1j * math.radians(turn)) for x, y, _, turn, _ in poses]
+            yield min(abs(each) for each in ahead if abs(np.angle(each)) < 0.6)
 
-    assert nearest(names=[0.3, 0.3, 0.01, 0.39]) < min(1.6, nearest() - 0.5)
+    assert max(nearest_looks(names=[0.3, 0.3, 0.01, 0.39])) < 1.5
+    assert np.median(list(nearest_looks(names=None))) > 2.5  # what it is sure of, it passes by
 
 
 def test_the_paragraph_goes_by_furniture_and_says_what_is_remembered():
