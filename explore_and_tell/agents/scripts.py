@@ -135,7 +135,16 @@ class Sweep(Navigator):
 class TabletopSweep(PrivilegedNavigator):
     """`Sweep` on the tabletop, which gives no agent odometry. It reads that of its pose, and nothing else."""
 
-    sweep: Sweep = Sweep(drop=2.0, elevation=-30.0, sight=4.0)
+    sweep: Sweep = Sweep(
+        stride=2.2,
+        novelty=1.66,
+        wall_reach=1.39,
+        straightness=-0.3,
+        sight=2.26,
+        near_bumps=3.21,
+        drop=1.06,
+        elevation=-50.0,
+    )
 
     def steer(self, flights: Sequence[Flight]) -> list[Action]:
         return [
