@@ -79,6 +79,7 @@ RANGES: dict[str, dict[str, tuple[float, float]]] = {
         "match_colour_weight": (0, 3),
         "match_identity_weight": (0, 8),
         "match_same_view_penalty": (1, 10),
+        "match_gap_penalty": (6, 30),
         "place_slack": (0.01, 0.15),
         "least_realness": (0.02, 0.3),
         "name_damping": (0.2, 1),

@@ -19,13 +19,14 @@ class CabotRoomsConfig(CabotPerceptionConfig):
     furniture: tuple[str, ...] | list[str] = ()  # the categories that other things lie on
     flight_levels: tuple[float, ...] | list[float] = (0.1, 0.5, 0.9, 1.3, 1.7, 2.1)  # its possible heights
 
-    # Memory. The first six weigh the log odds that two remembered objects are one.
+    # Memory. The first seven weigh the log odds that two remembered objects are one.
     match_bias: float = 4.0
     match_place_weight: float = 1.51
     match_name_weight: float = 0.8
     match_colour_weight: float = 2.0
     match_identity_weight: float = 3.16
     match_same_view_penalty: float = 3.88
+    match_gap_penalty: float = 12.0  # further, for each of their lengths that lies between the two
     place_slack: float = 0.05  # metres of error that no number of sightings removes; thrice for furniture
     least_realness: float = 0.02  # of a sighting that is kept
     name_damping: float = 0.619  # sightings of one object err alike, so evidence is divided by count ** this

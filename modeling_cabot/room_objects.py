@@ -118,12 +118,15 @@ def _match_odds(
         not own.isdisjoint(other)
         for own, other in zip(tracks.views[first], tracks.views[second], strict=True)
     ]
+    # One view may box one object twice, but then the two overlap.
+    half_lengths = tracks.sizes[:, 0]
+    gap = (np.linalg.norm(apart, axis=1) / (half_lengths[first] + half_lengths[second]) - 1).clip(0)
     return (
         config.match_bias
         + config.match_place_weight * by_place
         + config.match_name_weight * np.log(0.15 + 5 * agreement(names))
         + config.match_colour_weight * np.log(0.1 + 3 * agreement(tracks.colours / tracks.weight[:, None]))
         + config.match_identity_weight * (agreement(identities) - 0.7)
-        - config.match_same_view_penalty * np.array(in_one_view)
+        - (config.match_same_view_penalty + config.match_gap_penalty * gap) * np.array(in_one_view)
         - 10 * (is_furniture[first] - is_furniture[second]) ** 2
     )
