@@ -33,8 +33,8 @@ from modeling_cabot.room_explorer import best_move
 MOST_TWICE = 0.03  # of mentions; the memory's score loses whatever is named twice beyond this
 STOP_WORTHS = (0, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.8)
 WELL_SEEN = 0.006  # of a picture
-SWEEP = {"stride": (0.8, 2.2), "novelty": (0.6, 4), "wall_reach": (0.2, 2), "straightness": (-0.3, 0.6)}
-SWEEP |= {"sight": (1, 5), "near_bumps": (0, 4), "drop": (0, 1.6), "elevation": (-50, -5)}
+SWEEP = {"stride": (0.8, 2.2), "novelty": (0.6, 4), "wall_reach": (0.2, 2), "straightness": (-0.8, 0.6)}
+SWEEP |= {"sight": (1, 5), "near_bumps": (0, 4), "drop": (0, 1.6), "elevation": (-70, -5)}
 RANGES: dict[str, dict[str, tuple[float, float]]] = {
     "rooms orbit": {
         "stride": (0.4, 2.2),

@@ -84,13 +84,13 @@ class Sweep(Navigator):
     """Flies towards where it has not been, shuns what it bumped into, and faces what it has not faced."""
 
     stride: float = 1.86
-    novelty: float = 1.6  # metres from its track at which a place is wholly new
+    novelty: float = 1.5  # metres from its track at which a place is wholly new
     wall_reach: float = 0.922  # metres to each side of a bump that it takes to be blocked too
-    straightness: float = -0.163
-    sight: float = 1.8  # metres within which a view counts as a look
-    near_bumps: float = 2.48  # how much more a look is worth beside a bump, as furniture stands along walls
+    straightness: float = 0.233
+    sight: float = 1.6  # metres within which a view counts as a look
+    near_bumps: float = 0.996  # how much more a look is worth beside a bump, as furniture stands along walls
     drop: float = 0.8  # below the highest cell
-    elevation: float = -41.5
+    elevation: float = -45.6
     lens: float = 79.0
 
     def select_actions(self, observations: Sequence[Observation]) -> list[Action]:
@@ -138,11 +138,11 @@ class TabletopSweep(PrivilegedNavigator):
     sweep: Sweep = Sweep(
         stride=2.2,
         novelty=1.66,
-        wall_reach=1.39,
+        wall_reach=0.587,
         straightness=-0.3,
-        sight=2.26,
-        near_bumps=3.21,
-        drop=1.06,
+        sight=1.99,
+        near_bumps=3.25,
+        drop=1.32,
         elevation=-50.0,
     )
 
