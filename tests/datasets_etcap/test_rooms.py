@@ -94,7 +94,7 @@ def test_a_plan_is_one_to_three_connected_spaces_of_four_to_ten_metres(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_from_inside_no_ray_escapes_and_no_move_passes_a_wall(seed):
+def test_from_inside_no_ray_escapes_and_no_move_passes_a_wall_but_at_a_doorway(seed):
     rng = np.random.default_rng(seed)
     interior = random_interior(rng)
     scene = Scene.indoors([SceneObject(builtin_asset("mug", 0), (0.2, 0.2, 0))], [], interior)
@@ -121,7 +121,12 @@ def test_from_inside_no_ray_escapes_and_no_move_passes_a_wall(seed):
         u, v, along = np.linalg.solve(systems[crossing], (start - triangles[crossing, 0])[..., None])[
             ..., 0
         ].T
-        assert not ((u >= 0) & (v >= 0) & (u + v <= 1) & (along >= 0) & (along <= 1)).any()
+        for share in along[(u >= 0) & (v >= 0) & (u + v <= 1) & (along >= 0) & (along <= 1)]:
+            # A doorway's three cells reach 0.6 m to each side, and its opening 0.45 m.
+            x, y, z = start + share * (end - start)
+            assert z < 2 and any(
+                max(abs(x - 0.4 * door.x), abs(y - 0.4 * door.y)) < 0.601 for door in interior.doorways
+            )
 
 
 @pytest.mark.parametrize(

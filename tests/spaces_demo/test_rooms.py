@@ -77,9 +77,9 @@ def test_a_room_is_shared_left_in_mid_flight_flown_by_hand_and_looked_into(stran
 
     page.check("#world [value=rooms]")
     stranger.open_tab("Fly")
-    for key in "llllkw":
+    for key in "qqk" + "l" * 15:
         page.keyboard.press(key)
-    assert len(stranger.check()["poses"]) == 7
+    assert len(stranger.check()["poses"]) == 19
     stranger.open_tab("Look inside")
     stranger.check()
     found = page.locator("#cockpit .remembered li").count()
