@@ -12,7 +12,7 @@ from scipy.ndimage import maximum_filter
 from datasets_etcap.simulator.camera import FIELD_OF_VIEW, field_of_view
 from datasets_etcap.simulator.interior import strip_edge
 from datasets_etcap.simulator.rendering import open_renderer
-from datasets_etcap.simulator.scene import Light, Scene
+from datasets_etcap.simulator.scene import Light, Scene, SceneObject
 from datasets_etcap.simulator.world import Pose, cell_position
 
 ACCENT = (234, 88, 12)
@@ -68,14 +68,12 @@ def _from_centre(scene: Scene, poses: Sequence[Pose]) -> list[Pose]:
 def _overhead(scene: Scene, side: int, reach: float) -> Image.Image:
     x, y, _ = scene.centre
     floor = Image.new("RGB", (side, side), PAPER)
+    height = scene.floor_height + reach / math.tan(math.radians(FIELD_OF_VIEW / 2))
     if scene.interior is not None:
         floor = _floor_plan(scene, side, reach)
         # Out of doors, the narrow lens shows the objects from above much as a plan does.
-        moved = [
-            replace(item, position=tuple(np.subtract(item.position, (x, y, 0)))) for item in scene.objects
-        ]
-        scene, x, y = Scene(tuple(moved), _DAYLIGHT), 0.0, 0.0
-    height = scene.floor_height + reach / math.tan(math.radians(FIELD_OF_VIEW / 2))
+        moved = tuple(_as_on_a_plan(item, (x, y), height) for item in scene.objects)
+        scene, x, y = Scene(moved, _DAYLIGHT), 0.0, 0.0
     views = open_renderer(scene).render([Pose(x, y, height, 90.0, -90.0)], size=side)
     picture = Image.fromarray(views.rgb[0])
 
@@ -89,6 +87,12 @@ def _overhead(scene: Scene, side: int, reach: float) -> Image.Image:
         INK, mask=objects.filter(ImageFilter.MaxFilter(3))
     )  # an outline, or white objects would vanish
     return Image.composite(picture, floor, objects)
+
+
+def _as_on_a_plan(item: SceneObject, centre: tuple[float, float], height: float) -> SceneObject:
+    """Moved so that, seen from `height` over the origin, its top does not lean out through a wall."""
+    lean = (item.corners.mean(axis=0)[:2] - centre) * item.corners[:, 2].max() / height
+    return replace(item, position=tuple(np.subtract(item.position, (*(centre + lean), 0))))
 
 
 def _floor_plan(scene: Scene, side: int, reach: float) -> Image.Image:

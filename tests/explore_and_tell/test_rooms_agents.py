@@ -202,6 +202,14 @@ def test_the_map_has_the_walls_where_the_room_has_them(rooms):
     assert scene.interior.doorways
 
 
+def test_furniture_against_a_wall_is_not_drawn_through_it(rooms):
+    for scene in (task.scene for task in rooms):
+        picture = np.array(draw_map(scene, [], 600, reach=6))
+        x, y = (round(300 - 50 * (half + 0.12)) for half in scene.centre[:2])
+        picture[y:-y, x:-x] = 255
+        assert picture.min() > 180
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
