@@ -118,7 +118,7 @@ def conduct(split: str, limit: int) -> None:
     records = {row: each for row, each in enumerate(read_scenes(ROOMS_DATA, split)) if each.scene_id in own}
     ids, facts = [each.scene_id for each in records.values()], [each.facts for each in records.values()]
     views = [own[scene]["predicted_views"] for scene in ids]
-    fixed = math.ceil(fmean(views))  # rounded up, in the fixed length's favour
+    fixed = math.ceil(fmean(views))
     flights = list(
         ordered_map(
             partial(flown_on, split, fixed), list(zip(records, views, strict=True)), available_cores()
@@ -133,8 +133,12 @@ def conduct(split: str, limit: int) -> None:
         scores = grounding_scores(paragraphs, facts, read_vocabulary(ROOMS_DATA))
         return draw_scores(scores, list(scores.scores), ids, np.ones((10, len(ids))))
 
-    difference = paired_differences(draws([fixed] * len(ids)), draws(views), len(ids))["object_f1"]
-    print(f"Own stopping, {fmean(views):.2f} views, minus always {fixed}: object F1 {in_words(difference)}")
+    stopping, longer, shorter = draws(views), draws([fixed] * len(ids)), draws([fixed - 1] * len(ids))
+    excess = fixed - fmean(views)
+    mixed = {"object_f1": excess * shorter["object_f1"] + (1 - excess) * longer["object_f1"]}
+    for name, baseline in ((f"{fixed - 1} or {fixed} at the same mean", mixed), (f"always {fixed}", longer)):
+        difference = paired_differences(baseline, stopping, len(ids))["object_f1"]
+        print(f"Own stopping, {fmean(views):.2f} views, minus {name}: object F1 {in_words(difference)}")
     print(f"It stops by itself in {fmean(count < ROOMS.max_views for count in views):.0%} of rooms")
     spaces = [json.loads(each.scene_json)["interior"]["spaces"] for each in records.values()]
     areas = [
