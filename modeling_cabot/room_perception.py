@@ -20,7 +20,7 @@ _TILT_CHANNELS, _FLOOR_CHANNELS = 3, 6
 _BOX_CUES = 19
 
 
-class Survey(NamedTuple):
+class PatchMaps(NamedTuple):
     """Of each cell of a picture, 8 pixels wide."""
 
     log_depths: Tensor  # (N, side, side), along the camera's axis
@@ -79,14 +79,14 @@ class RangeFinder(nn.Module):
             convolution(width // 2, width // 2), nn.Conv2d(width // 2, 2 + len(SURFACE_KINDS), 1)
         )
 
-    def forward(self, fine: Tensor, middle: Tensor, elevations: Tensor, heights: Tensor) -> Survey:
+    def forward(self, fine: Tensor, middle: Tensor, elevations: Tensor, heights: Tensor) -> PatchMaps:
         middle = self.middle(self._with_floor(middle, elevations, heights))
         coarse = self.coarse(middle)
         coarse = coarse + functional.interpolate(self.whole(coarse), coarse.shape[-2:])
         middle = self.middle_merge(middle + functional.interpolate(coarse, middle.shape[-2:]))
         fine = self.fine(self._with_floor(fine, elevations, heights))
         maps = self.head(fine + functional.interpolate(middle, fine.shape[-2:], mode="bilinear")).float()
-        return Survey(maps[:, 0] + 0.7, maps[:, 1] - 1.5, maps[:, 2:])
+        return PatchMaps(maps[:, 0] + 0.7, maps[:, 1] - 1.5, maps[:, 2:])
 
     def _with_floor(self, features: Tensor, elevations: Tensor, heights: Tensor) -> Tensor:
         rays, heights = grid_rays(features.shape[-1], elevations, self.field_of_view), heights[:, None, None]

@@ -1,7 +1,7 @@
 from .catalogue import (
     ROOMS as ROOMS,
     TABLETOP as TABLETOP,
-    World as World,
+    WorldKind as WorldKind,
     world_named as world_named,
     world_of as world_of,
 )

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from datasets_etcap.assets.library import AssetLibrary, Pool
 
 
-class World(NamedTuple):
+class WorldKind(NamedTuple):
     name: str
     max_views: int
     sensors: tuple[str, ...] = ()  # what every agent gets besides pictures
@@ -41,16 +41,16 @@ class World(NamedTuple):
         return tuple(name for name in offered if name in self.sensors or name in asked)
 
 
-TABLETOP = World("tabletop", MAX_VIEWS)
-ROOMS = World("rooms", 40, ("odometry",), ("depth",))
+TABLETOP = WorldKind("tabletop", MAX_VIEWS)
+ROOMS = WorldKind("rooms", 40, ("odometry",), ("depth",))
 WORLDS = {world.name: world for world in (TABLETOP, ROOMS)}
 
 
-def world_named(name: str) -> World:
+def world_named(name: str) -> WorldKind:
     if name not in WORLDS:
         raise InputError(f"the world must be {' or '.join(WORLDS)}, not {name!r}")
     return WORLDS[name]
 
 
-def world_of(scene: Scene) -> World:
+def world_of(scene: Scene) -> WorldKind:
     return TABLETOP if scene.interior is None else ROOMS

@@ -10,7 +10,7 @@ from datasets_etcap.annotation.tours import TourPlanner
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.flight import Flight
 from datasets_etcap.simulator.world import CELL_SIZE, MAX_MOVE, STOP, Action, Pose, action_between
-from datasets_etcap.worlds.catalogue import ROOMS, World
+from datasets_etcap.worlds.catalogue import ROOMS, WorldKind
 from datasets_etcap.worlds.sight import Sight
 from explore_and_tell.agents.interfaces import AnyNavigator, Navigator, Observation, PrivilegedNavigator
 from explore_and_tell.agents.scripts import RoomOrbit, Sweep, TabletopOrbit, TabletopSweep
@@ -126,7 +126,7 @@ def _count_instances(segmentation: np.ndarray) -> int:
     return int(np.count_nonzero(np.bincount(segmentation.ravel())[1:]))
 
 
-def baseline(name: str, world: World) -> AnyNavigator:
+def baseline(name: str, world: WorldKind) -> AnyNavigator:
     """The navigator that `--navigator` names, as it is tuned for a world."""
     indoors = world == ROOMS
     makers: dict[str, Callable[[], AnyNavigator]] = {

@@ -43,13 +43,13 @@ class Briefing(NamedTuple):
         )
 
 
-class _Seen(NamedTuple):
+class _ReleasedFields(NamedTuple):
     slot: int  # the episode's place in the batch, to key any memory by
     pictures: tuple[np.ndarray, ...]  # the start first, the present view last
     actions: tuple[Action, ...]  # as commanded, whatever came of them; one fewer than the pictures
 
 
-class Observation(_Seen):
+class Observation(_ReleasedFields):
     """All that reaches an ordinary agent about one episode.
 
     It unpacks as three values. The sensors have one reading for each picture, or none if the task lacks them.

@@ -13,7 +13,7 @@ from datasets_etcap.dataset import SceneRecord, read_scenes, read_vocabulary
 from datasets_etcap.errors import InputError
 from datasets_etcap.simulator.flight import begin_flights
 from datasets_etcap.simulator.starts import evaluation_start
-from datasets_etcap.worlds import ROOMS, World, world_named
+from datasets_etcap.worlds import ROOMS, WorldKind, world_named
 from explore_and_tell.agents.baselines import baseline
 from explore_and_tell.agents.custom import find_agent
 from explore_and_tell.agents.interfaces import (
@@ -167,7 +167,7 @@ class Worker:
                 attempts[slot].exchanges += exchanges
 
     @cached_property
-    def _world(self) -> World:
+    def _world(self) -> WorldKind:
         return world_named(str(self.settings.world))
 
     @cached_property

@@ -103,7 +103,7 @@ def test_a_missing_file_a_folder_and_a_huge_file_are_named(tmp_path):
         (("objects", 0, "asset"), None, r"objects\[0\].asset .* missing"),
         (("objects", 0, "asset", "kind"), "voxels", r"objects\[0\].asset: .*voxels"),
         (("lights", 0, "position"), [0, 0, 0], "must not be the origin"),
-        (("lights", 0, "name"), "Sun", "one of sun, back, key, fill, not 'Sun'"),
+        (("lights", 0, "name"), "Sun", "one of sun, back, key, fill, ceiling, not 'Sun'"),
         (("lights", 3, "intensity"), -1, r"lights\[3\].intensity"),
         (("lights", 1, "rgb"), [255, 255, 255], "from 0 to 1"),
         (("floor_height",), True, "floor_height"),

@@ -12,7 +12,7 @@ import pytest
 
 from datasets_etcap.dataset import GeneratedScenes, write_dataset
 from explore_and_tell.hub import repositories
-from explore_and_tell.resources import DEFAULT_MODEL, OPEN_MODEL
+from explore_and_tell.resources import DEFAULT_MODEL, OPEN_MODEL, ROOMS_MODEL
 
 from .mock_hub import TOKEN, MockHub, revision
 
@@ -124,7 +124,7 @@ def test_push_uploads_what_export_writes(push, hub, data, model, cabot_json, tmp
 
 def test_the_shipped_models_go_to_repositories_of_their_own(push, hub, data):
     output(push("--only", "model", "--only", "dataset", "--data", data, "--public"))
-    models = {f"models/someone/{path.name}": path for path in (DEFAULT_MODEL, OPEN_MODEL) if path.is_dir()}
+    models = {f"models/someone/{path.name}": path for path in (DEFAULT_MODEL, OPEN_MODEL, ROOMS_MODEL)}
     assert hub.repositories == {name: contents(path) for name, path in {DATASET: data, **models}.items()}
     assert {made["visibility"] for made in hub.created.values()} == {"public"}
 

@@ -143,7 +143,7 @@ def test_pointing_at_a_word_shows_its_attention(guest):
     ("world", "navigator", "buttons"),
     [
         ("tabletop", "Rule-based", {"Race": "Race", "Fly": "Compare with CaBOT"}),  # for a full filmstrip
-        ("rooms", "Planner", {"Fly": "Describe now"}),
+        ("rooms", "Planner", {"Race": "Race", "Fly": "Describe now"}),
     ],
 )
 def test_all_text_has_contrast_and_fits_at_both_widths_in_light_and_dark(
