@@ -24,7 +24,7 @@ from datasets_etcap.simulator import Flight, begin_flights
 from datasets_etcap.worlds import world_named
 from etcap_metrics import grounding_scores
 from explore_and_tell import CabotCaptionerAgent, Observation, RoomsAgent, fly, load_cabot, load_rooms_model
-from explore_and_tell.agents.baselines import PlannerNavigator
+from explore_and_tell.agents.baselines import PlannerNavigator, baseline
 from explore_and_tell.agents.scripts import RoomOrbit, Sweep, TabletopOrbit, TabletopSweep
 from explore_and_tell.resources import DEFAULT_DATA, ROOMS_DATA, ROOMS_MODEL
 from modeling_cabot import RoomMemory
@@ -112,7 +112,7 @@ class Bench:
     def defaults(self) -> dict[str, Any]:
         if self.args.what in ("explorer", "memory"):
             return self.captioner().model.config.to_dict()
-        made = self.navigator({})
+        made: Any = baseline(self.args.what, self.world)
         return asdict(getattr(made, "sweep", getattr(made, "planner", made)))
 
     def navigator(self, settings: dict[str, Any]) -> Any:
@@ -121,9 +121,7 @@ class Bench:
         if self.args.what == "orbit":
             return (RoomOrbit if self.is_indoors else TabletopOrbit)(**settings)
         if self.args.what == "sweep":
-            return (
-                Sweep(**settings) if self.is_indoors else TabletopSweep(*[Sweep(**settings)] * bool(settings))
-            )
+            return Sweep(**settings) if self.is_indoors else TabletopSweep(Sweep(**settings))
         self.captioner().model.config.update(settings)
         return self.captioner()
 

@@ -126,6 +126,11 @@ def _count_instances(segmentation: np.ndarray) -> int:
     return int(np.count_nonzero(np.bincount(segmentation.ravel())[1:]))
 
 
+_TABLETOP_PLANNER = TourPlanner(
+    small_share=0.0103, furniture_share=0.0741, looks=2.0, filled=0.168, haste=1.55
+)
+
+
 def baseline(name: str, world: WorldKind) -> AnyNavigator:
     """The navigator that `--navigator` names, as it is tuned for a world."""
     indoors = world == ROOMS
@@ -136,6 +141,6 @@ def baseline(name: str, world: WorldKind) -> AnyNavigator:
         "still": StillNavigator,
         "orbit": RoomOrbit if indoors else TabletopOrbit,
         "sweep": Sweep if indoors else TabletopSweep,
-        "planner": PlannerNavigator,
+        "planner": lambda: PlannerNavigator(None if indoors else _TABLETOP_PLANNER),
     }
     return makers[name]()

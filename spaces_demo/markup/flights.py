@@ -44,7 +44,9 @@ def filmstrip(flight: Flight, pilots: list[str] | None = None) -> Markup:
         frames.append(
             tag("li.frame", picture(thumbnail(flight, seen), f"View {view + 1}"), tag("i", label), *lines)
         )
-    unused = [tag("li.unused", aria_hidden="true")] * (flight.task.max_views - len(frames))
+    # To the end of the row, and no further: rows of blanks would push the paragraph off the screen.
+    blanks = min(flight.task.max_views - len(frames), -len(frames) % MAX_VIEWS)
+    unused = [tag("li.unused", aria_hidden="true")] * blanks
     return tag("ol.filmstrip", *frames, *unused, aria_label="The views so far, and the move before each")
 
 
