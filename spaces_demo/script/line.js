@@ -74,7 +74,9 @@ const saveFile = async (path) => {
 
 const showOrbit = (path) => {
   root.dataset.orbit = path ?? "";
-  window.orbitFile = path && { path, url: here(path), orig_name: "scene.glb", meta: { _type: "gradio.FileData" } };
+  // With no flight the viewer is only hidden: Gradio's fails if it is emptied while it is still starting.
+  if (!path) return;
+  window.orbitFile = { path, url: here(path), orig_name: "scene.glb", meta: { _type: "gradio.FileData" } };
   byId("show-orbit").click();
 };
 

@@ -15,6 +15,7 @@ from spaces_demo.scenes import WORLDS
 from spaces_demo.settings import SIDES, TABS
 
 PATIENCE = 240  # seconds; only a failure on a busy machine waits this long
+NO_WEBGL = "WebGL not supported"  # the viewer's error, since these tests turn it off
 PHONE = {"width": 390, "height": 800}
 DESKTOP = {"width": 1280, "height": 800}
 expect.set_options(timeout=1000 * PATIENCE)
@@ -54,15 +55,21 @@ class Guest:
         self.requested, self.errors, self.saved = [], [], []
         self.page.set_default_timeout(1000 * PATIENCE)
         self.page.on("request", lambda request: self.requested.append(request))
-        self.page.on("pageerror", lambda error: self.errors.append(error.message))
+        self.page.on("pageerror", lambda error: self.errors.append(error))
         self.page.on("download", lambda download: self.saved.append(download.suggested_filename))
 
     def close(self):
         own = (self.server.url, "data:", "blob:")
         foreign = [request.url for request in self.requested if not request.url.startswith(own)]
         self.page.context.close()
-        errors = set(self.errors) - {"WebGL not supported"}  # which these tests turn off
-        assert not foreign and not errors, (foreign, errors)
+        self.check_scripts()
+        assert not foreign
+
+    def check_scripts(self):
+        """No script has failed since the last check."""
+        errors, self.errors = self.errors, []
+        stacks = [f"{error.message}\n{error.stack}" for error in errors if error.message != NO_WEBGL]
+        assert not stacks, "\n".join(stacks)
 
     @property
     def visit(self):
@@ -168,4 +175,9 @@ class Guest:
             assert unmarked(shown.get("paragraph")) == (trip.report and trip.report.paragraph)
         report = visit.on_screen.report if TABS[settings.tab] == "Look inside" else None
         assert (page.get("inside"), bool(page["orbit"])) == (report and report.paragraph, bool(report))
+        if report:
+            model = self.page.get_by_test_id("model3d-download-link")
+            expect(model).to_have_attribute("href", self.server.url + page["orbit"])
+        else:
+            expect(self.page.locator("#orbit")).to_be_hidden()
         return page["flights"][trips.index(visit.on_screen)]

@@ -115,6 +115,7 @@ def guest():
     yield guest
     guest.page.context.set_offline(False)
     guest.settle()
+    guest.check_scripts()
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from spaces_demo.settings import TABS
 from spaces_demo.steering import KEYS
 from spaces_demo.visit import Visit
 
-from .browsing import source_of
+from .browsing import NO_WEBGL, source_of
 
 
 def hand_over(guest, hold):
@@ -119,6 +119,19 @@ def test_looking_inside_waits_for_the_flight_and_then_follows_it(guest, hold):
     assert guest.check() is None
     guest.page.locator("#attention").get_by_role("button", name="Explore").click()
     assert guest.check()["choices"]["start"] == 3
+
+
+def test_the_viewer_starts_even_if_its_tab_is_left_while_its_library_is_on_the_way(stranger):
+    held = []
+    stranger.go("?scene=0&navigator=Still")
+    stranger.page.route("**/assets/lib-*.js", lambda route: held.append(route), times=1)
+    stranger.open_tab("Look inside")
+    stranger.wait_until(lambda: held)
+    stranger.open_tab("Watch")
+    stranger.check()
+    held[0].continue_()
+    stranger.wait_until(lambda: stranger.errors)
+    assert [error.message for error in stranger.errors] == [NO_WEBGL]  # it got as far as drawing
 
 
 def test_an_undescribed_flight_by_hand_is_the_one_downloaded_and_looked_into(guest):
