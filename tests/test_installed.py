@@ -121,8 +121,7 @@ def test_the_tiny_recipe_trains_a_model_that_flies(user):
 
 
 def test_the_demo_serves_its_page_and_stops_on_ctrl_c(user):
-    # A test run in the background would pass on its own deafness to Ctrl-C.
-    with user.start("cabot-demo", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as demo:
+    with user.start("cabot-demo") as demo:
         try:
             (url,) = re.findall(r"http://127\.0\.0\.1:\d+", demo.stdout.readline())
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

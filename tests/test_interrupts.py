@@ -42,12 +42,7 @@ def test_ctrl_c_leaves_one_line_and_nothing_half_written(name, tmp_path):
     terminal, screen = os.openpty()
     termios.tcsetwinsize(screen, (24, 120))
     with subprocess.Popen(
-        [sys.executable, *arguments],
-        cwd=tmp_path,
-        stderr=screen,
-        start_new_session=True,
-        # A test run in the background would pass on its own deafness to Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        [sys.executable, *arguments], cwd=tmp_path, stderr=screen, start_new_session=True
     ) as process:
         os.close(screen)
         watchdog = threading.Timer(300, os.killpg, (process.pid, signal.SIGKILL))
@@ -88,7 +83,6 @@ def work():
         time.sleep({0.01 if system else 30})
 
 {system}
-signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.exit(run_command("job", work, as_json=False))
 """
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
