@@ -27,6 +27,10 @@ LISTS = {
     "jar (red), jar (blue); cap on a bed; cap": "red jar; blue jar; cap; bed; cap",
     '[{"name": "jar", "color": "red"}, {"name": "jar", "color": "blue"}]': "red jar; blue jar",
     "| Jar | red |\n|---|---|\n| Cap | blue |": "red jar; blue cap",
+    "| Feature | Jar | Cap |\n|-|-|-|\n| **Color** | red | blue |\n| Count | 1 | 2 |": "red jar; blue cap; blue cap",
+    "| Property | Value |\n|-|-|\n| Name | Jar |\n| Colour | red |": "red jar",
+    "| # | Name | Colour |\n|-|-|-|\n| Object 1 | Jar | red |": "red jar",
+    "| Object | Under |\n|-|-|\n| Place mat | bowl |": "place mat; bowl",
     "## Components/Tools\n- Jar": "jar",
     "- Chair x3\n- Bowl (2)\n- 2x jar": "chair; chair; chair; bowl; bowl; jar; jar",
     "A sofa (1), a bowl (2) and a jar (3).": "sofa; bowl; jar",
@@ -209,6 +213,18 @@ def as_table(things):
     return "\n".join(["| No. | Object | Colour | Position |", "|---|:--|---|---|", *rows])
 
 
+def as_columns(things, numbered=False):
+    rows = [
+        ["Name" if numbered else "", *(name.title() for _, name, _ in things)],
+        ["Colour", *(colour for colour, _, _ in things)],
+        ["Position", *(f"On the {on}" for _, _, on in things)],
+    ]
+    if numbered:
+        rows.insert(0, ["Attribute", *(f"Object {n + 1}" for n in range(len(things)))])
+    rows.insert(1, ["---"] * len(rows[0]))
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
 def by_place(things):
     places = dict.fromkeys(on for _, _, on in things)
     return "\n".join(
@@ -254,6 +270,8 @@ FORMATS = [
     lambda things: listed(MARKERS[4], ENTRIES[1])(things).replace("\n", "\r\n"),
     lambda things: textwrap.fill(as_prose(things), 40),
     as_table,
+    as_columns,
+    lambda things: as_columns(things, numbered=True),
     by_place,
 ]
 COLOURS = st.sampled_from(["red", "blue", "white", "orange"])

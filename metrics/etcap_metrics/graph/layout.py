@@ -8,9 +8,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from etcap_metrics.graph import lexicon
-from etcap_metrics.graph.labels import PROPERTY_KEYS
 from etcap_metrics.graph.markers import as_markdown, is_plain, numbering_length
-from etcap_metrics.graph.morphology import singular
+from etcap_metrics.graph.tables import table_cells
 
 # Rules that would rewrite or hide words stay off, so each piece of text is a slice of the original.
 _MARKDOWN = MarkdownIt("zero", {"html": True, "maxNesting": 50}).enable(
@@ -19,9 +18,6 @@ _MARKDOWN = MarkdownIt("zero", {"html": True, "maxNesting": 50}).enable(
 # A line stands under the last line of a lower rank. Headings have the ranks 1 to 6.
 TITLE, PROSE, LISTED, ITEM = 7, 8, 9, 10
 _LINE_BREAKS = ("softbreak", "hardbreak")
-_NAME_COLUMNS = lexicon.words("object objects item items name thing furniture")
-_INDEX_COLUMNS = {"", "#", "no", "no.", "id", "index"}
-_COLUMN_WORDS = _NAME_COLUMNS | PROPERTY_KEYS | lexicon.words("category type kind class label")
 _UNFINISHED = lexicon.FUNCTION_WORDS - lexicon.DANGLING - lexicon.IGNORED - set(lexicon.NUMBERS)
 _CONTINUING = lexicon.BE | lexicon.HAVE | lexicon.RELATIVE | lexicon.CONJUNCTIONS | lexicon.PREPOSITIONS
 _NARROWEST_WRAP = 30  # characters in the longest line of a paragraph that a program broke into lines
@@ -172,25 +168,11 @@ class _LayoutReader:
         return joined
 
     def _table(self, rows: list[list[Block]], rank: int) -> Iterator[Block]:
-        """Each row is its object's cell, with the others under it."""
-        header, *body = rows
-        titles = [self._text(cell).lower() for cell in header]
-        columns = [
-            column
-            for column, title in enumerate(titles)
-            if title not in _INDEX_COLUMNS or any(self._has_letters(row[column]) for row in body)
-        ]
-        if _COLUMN_WORDS.isdisjoint(singular(word) for title in titles for word in title.split()):
-            header, body = [Block(0, 0)] * len(header), rows  # Markdown needs a header, so a row stood in
-        columns.sort(key=lambda column: titles[column] not in _NAME_COLUMNS)
-        for row in body:
-            for column in columns:
-                cell = row[column]
-                cell.rank, cell.column = (rank, None) if column == columns[0] else (rank + 1, header[column])
-                yield cell
-
-    def _has_letters(self, cell: Block) -> bool:
-        return any(map(str.isalpha, self._text(cell)))
+        """Each object's cell, with its properties under it."""
+        for cell, title, is_name in table_cells(rows, self._text):
+            cell.rank = rank if is_name else rank + 1
+            cell.column = None if is_name else title or Block(0, 0)
+            yield cell
 
 
 def _is_item(line: Block) -> bool:
