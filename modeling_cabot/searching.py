@@ -13,6 +13,7 @@ from .public_models import embed_prompts
 _PROMPT = "a photo of {}."
 _VAGUE = ("something", "something to use")  # these fit every crop, and so would any words that are like them
 _NAME_WEIGHT = 6.0  # of the cosine between the words and an object's name
+_NEAREST_NAME = 2 / 3  # the least that this cosine counts for, if no everyday name is nearer to the words
 _FITS, _BESIDE_THE_BEST = 3.3, 0.6
 
 
@@ -36,13 +37,20 @@ def search(
     asked, everyday, names = (_without(common, each) for each in (asked, everyday, names))
 
     usual, likeness = features @ everyday.T, features @ asked
-    fits = (likeness - usual.mean(axis=1)) / usual.std(axis=1) + _NAME_WEIGHT * names @ asked
+    by_looks = (likeness - usual.mean(axis=1)) / usual.std(axis=1)
+    fits = by_looks + _NAME_WEIGHT * _name_likeness(names @ asked, everyday @ asked)
     if (kind := kind_of(re.sub(r"^(an?|the|some|my) ", "", words.lower()))) in IN_ROOMS:
         # A sink is much like a bathtub, but whoever names one does not want the other.
         is_named_so = np.array([family_of(each) == family_of(kind) for each in categories])
         fits = np.where(is_named_so, fits.clip(_FITS), fits * (likeness >= usual.max(axis=1)))
     least = max(_FITS, _BESIDE_THE_BEST * fits.max())
     return [(int(index), float(fits[index])) for index in np.argsort(-fits) if fits[index] >= least]
+
+
+def _name_likeness(of_objects: np.ndarray, of_everyday: np.ndarray) -> np.ndarray:
+    """A purpose such as "somewhere to sleep" is little like any name. What tells is that "bed" is the nearest."""
+    shortfall = 1 - of_objects / max(of_everyday.max(), of_objects.max())
+    return np.maximum(of_objects, _NEAREST_NAME - shortfall)
 
 
 def _without(directions: np.ndarray, vectors: np.ndarray) -> np.ndarray:

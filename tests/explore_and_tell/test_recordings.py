@@ -14,6 +14,7 @@ from datasets_etcap import InputError
 from explore_and_tell import is_recording, read_recording
 from explore_and_tell.agents.interfaces import Intrinsics
 from explore_and_tell.recordings import tables
+from explore_and_tell.recordings.confinement import confined_to, named_file
 from explore_and_tell.recordings.frames import Frame
 from explore_and_tell.recordings.lenses import Calibration
 
@@ -330,3 +331,10 @@ def test_bad_options_limits_and_missing_packages_are_named(short, tmp_path, monk
     monkeypatch.setitem(sys.modules, "pycolmap", None)
     with pytest.raises(InputError, match="pip install pycolmap"):
         read_recording(tmp_path)
+
+
+def test_a_confined_folder_may_be_given_by_a_path_that_leads_up_first(tmp_path):
+    folder = tmp_path / "elsewhere" / ".." / "scan"
+    with confined_to(folder):
+        assert named_file(folder, "rgb/1.png") == tmp_path / "scan" / "rgb" / "1.png"
+        assert named_file(folder, "../private/1.png") == folder / "1.png"

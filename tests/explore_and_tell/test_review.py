@@ -162,6 +162,7 @@ def test_a_search_finds_what_fits_and_else_nothing(monkeypatch):
     axes["a photo of something to sit on."] = 0.6 * embedded("chair") + 0.8 * embedded("sitting")
     axes["a photo of a bathtub."] = axes["bathtub"] = 0.6 * embedded("sink") + 0.8 * embedded("bathing")
     axes["a photo of the mug."] = embedded("cup")
+    axes["a photo of somewhere to sleep."] = 0.25 * embedded("bed") + 0.97 * embedded("sleeping")
     monkeypatch.setattr(
         searching, "embed_prompts", lambda _, prompts, device: torch.tensor(embedded(*prompts))
     )
@@ -170,11 +171,12 @@ def test_a_search_finds_what_fits_and_else_nothing(monkeypatch):
         device="cpu",
         embed_words=lambda words: torch.tensor(np.array([embedded(each) for each in words])),
     )
-    categories = ["cup", "chair", "sink"]
-    features = np.array([embedded(each) for each in categories])
+    categories = ["cup", "chair", "sink", "bed"]
+    features = np.array([embedded(each) for each in ["cup", "chair", "sink", "a plain green block"]])
     for words, expected in {
         "something to sit on": [1],
         "the mug": [0],
+        "somewhere to sleep": [3],  # little like "bed", but more than like any other name
         "a bathtub": [],
         "a comet": [],
     }.items():
