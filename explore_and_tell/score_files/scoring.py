@@ -38,6 +38,7 @@ def score_rows(rows: list[Row], options: ScoreOptions) -> Scores:
     present = {name for row in rows for name in row.fields}
     if not present & {"positions", "facts"}:
         present.add("references")  # nothing else could be scored, so their absence is the fault to report
+    _refuse_unused(options, chosen, present)
     # Captions come last because they may start Java, and a fault in a row should show at once.
     scorers = (
         ("positions", NAVIGATION_METRICS, _navigation),
@@ -58,6 +59,25 @@ def score_rows(rows: list[Row], options: ScoreOptions) -> Scores:
         where = place if place.endswith(number) else f"{place} ({number})"
         raise InputError(f"{where}: {error.cause}") from error
     return reduce(Scores.merged, results)
+
+
+def _refuse_unused(options: ScoreOptions, chosen: list[str], present: set[str]) -> None:
+    uses = (
+        ("--encoder", options.encoder, "IS", ["is"], "images"),
+        ("--document-frequencies", options.document_frequencies, "CIDEr", ["cider"], "references"),
+        (
+            "--vocabulary",
+            options.vocabulary,
+            "grounded scores",
+            [*GROUNDING_METRICS, *LOCATED_METRICS],
+            "facts",
+        ),
+    )
+    for option, value, purpose, scores, field in uses:
+        if value is not None and field not in present:
+            raise InputError(f"{option} is only for {purpose}, but no row has {field}")
+        if value is not None and set(scores).isdisjoint(chosen):
+            raise InputError(f"{option} is only for {purpose}, which --metrics leaves out")
 
 
 def _column(rows: list[Row], name: str) -> list[Any]:

@@ -298,6 +298,21 @@ def test_stored_frequencies_score_a_single_row(write, score, tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("option", "field", "metric"),
+    [
+        ("--encoder", "images", "is"),
+        ("--document-frequencies", "references", "cider"),
+        ("--vocabulary", "facts", "object_f1"),
+    ],
+)
+def test_an_option_that_no_score_would_use_is_refused(write, score, option, field, metric):
+    given = (option, write("any.json", {}))
+    assert f"no row has {field}" in score(write("a.json", EPISODE), *given, metrics=metric)
+    whole = EPISODE | ROWS[0] | {"images": ["a.png"], "facts": {"objects": []}}
+    assert "--metrics leaves out" in score(write("b.json", whole), *given, metrics="ne")
+
+
 def test_the_table_scales_all_but_metres(write, capsys):
     row = EPISODE | {"prediction": "A mug.", "references": ["A mug."]}
     assert main(["score", write("a.json", row), "--metrics", "ne,rouge_l"]) == 0
