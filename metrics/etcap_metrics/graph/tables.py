@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from etcap_metrics.graph.labels import PROPERTY_KEYS
-from etcap_metrics.graph.lexicon import words
+from etcap_metrics.graph.lexicon import COLOURS, PREPOSITIONS, words
 from etcap_metrics.graph.morphology import singular
 
 Cell = TypeVar("Cell")
@@ -27,8 +27,7 @@ def table_cells(
     titles = texts[0]
     columns = [column for column, cells in enumerate(zip(*texts, strict=True)) if not _only_counts(*cells)]
     columns.sort(key=lambda column: titles[column] not in _NAME_TITLES)
-    # Markdown needs a header, so an object's row may stand in for one.
-    has_titles = not _TITLE_WORDS.isdisjoint(_words(" ".join(titles)))
+    has_titles = _are_titles(titles)
     for row in rows[1:] if has_titles else rows:
         for column in columns:
             yield row[column], rows[0][column] if has_titles else None, column == columns[0]
@@ -36,6 +35,20 @@ def table_cells(
 
 def _words(text: str) -> set[str]:
     return set(map(singular, text.split()))
+
+
+def _are_titles(header: list[str]) -> bool:
+    """Markdown needs a header, so an object's row may stand in for one, as "Place mat | red" does."""
+    if any(map(_is_title, header)):
+        return True
+    has_title_word = not _TITLE_WORDS.isdisjoint(_words(" ".join(header)))
+    return has_title_word and not any(map(_is_colour_or_place, header))
+
+
+def _is_colour_or_place(text: str) -> bool:
+    first, _, rest = text.partition(" ")
+    is_place = first in PREPOSITIONS and "the" in rest.split()
+    return is_place or not COLOURS.isdisjoint(text.split())
 
 
 def _has_a_column_per_object(texts: list[list[str]]) -> bool:
