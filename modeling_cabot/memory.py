@@ -90,7 +90,7 @@ class RoomMemory:
         if self.keep(picture, odometry, action, depth, camera):
             self.read_again()
         else:
-            self._read(len(self.views) - 1)
+            self._read_from(len(self.views) - 1)
 
     def keep(
         self,
@@ -129,14 +129,7 @@ class RoomMemory:
 
     def read_again(self) -> None:
         """From its first view on, as after a change to its config."""
-        self.tracker, self.map = Tracker(self.config, self._furniture), RoomMap(self.config)
-        self.poses: list[Stance] = []  # of the views that have one, in the level frame
-        self.shots: dict[int, Shot] = {}  # the same, by the view's number
-        self.ground = Ground()  # at the last of them
-        self.was_stopped = False  # whether something cut the last move short
-        self._steadier, self._cloud = Steadier(), np.empty((0, 3))
-        for number in range(len(self.views)):
-            self._read(number)
+        self._read_afresh(Steadier())
 
     def objects(self, threshold: float | None = None) -> list[DescribedObject]:
         """Those that it would name, in the order of their discovery. `threshold=0` lists all that it remembers."""
@@ -195,6 +188,22 @@ class RoomMemory:
             len(item.boxes) > 1 or len(self.views) < _MANY_VIEWS or item.confidence >= _SURE_FROM_ONE_OF_MANY
         )
 
+    def _read_afresh(self, steadier: Steadier) -> None:
+        self.tracker, self.map = Tracker(self.config, self._furniture), RoomMap(self.config)
+        self.poses: list[Stance] = []  # of the views that have one, in the level frame
+        self.shots: dict[int, Shot] = {}  # the same, by the view's number
+        self.ground = Ground()  # at the last of them
+        self.was_stopped = False  # whether something cut the last move short
+        self._steadier, self._cloud = steadier, np.empty((0, 3))
+        self._read_from(0)
+
+    def _read_from(self, first: int) -> None:
+        for number in range(first, len(self.views)):
+            self._read(number)
+            if self._steadier.was_mistaken:
+                self._read_afresh(Steadier(is_exact=True))
+                return
+
     def _read(self, number: int) -> None:
         view = self.views[number]
         if view.pose is None:
@@ -224,7 +233,7 @@ class RoomMemory:
             return pose, None, []
         if self._undoes_drift:
             surfaces, normals = measured_surfaces(view.measured, pose, self.ground), view.measured.normals
-            pose = self._steadier.add_view(pose[:3, 3], surfaces, normals @ pose[:3, :3].T) @ pose
+            pose = self._steadier.add_view(pose, surfaces, normals @ pose[:3, :3].T) @ pose
         self._cloud = np.concatenate([self._cloud, moved(view.measured.points[::3], pose)])
         self.ground = ground_near(pose[:3, 3], self._cloud, self.ground)
         placements = by_depth(view.measured, view.lens, pose, self.ground)

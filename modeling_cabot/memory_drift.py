@@ -13,6 +13,8 @@ _MOST_WALLS, _LEAST_POINTS, _SHORTEST = 3, 12, 0.6  # in a view; of one wall; an
 _SAME_FACING, _SAME_PLANE = math.cos(math.radians(12)), 0.06
 _USUAL_TURN, _USUAL_SHIFT = 1.0, 0.03  # drift in one step, in degrees and metres, until it has been measured
 _WIDEST_GATE = 4.0  # times the expected drift; more is another wall
+_AT_REST = 0.005  # metres and radians
+_PROOFS, _NEGLIGIBLE = 5, 0.02  # comparisons that can prove odometry exact; and a share of the usual drift
 
 
 class Wall(NamedTuple):
@@ -29,8 +31,13 @@ class Wall(NamedTuple):
 class DriftRate:
     """How much one quantity drifts. Where odometry proves exact, a wall that is askew is not taken for drift."""
 
-    def __init__(self, usual: float) -> None:
-        self.usual, self._seen, self.steps = usual, [usual], 0
+    def __init__(self, usual: float, is_exact: bool) -> None:
+        self.usual, self.steps = usual, 0
+        self._seen = [0.0] * _PROOFS if is_exact else [usual]
+
+    @property
+    def is_negligible(self) -> bool:
+        return len(self._seen) >= _PROOFS and float(np.median(self._seen)) < _NEGLIGIBLE * self.usual
 
     @property
     def expected(self) -> float:
@@ -52,16 +59,26 @@ class DriftRate:
 
 
 class Steadier:
-    def __init__(self) -> None:
+    def __init__(self, is_exact: bool = False) -> None:
+        """With `is_exact` it expects no drift, until the walls show some."""
         self.correction = np.eye(4)  # from the level frame as odometry now has it, to that of the first view
         self._walls: list[Wall] = []
-        self._turning, self._shifting = DriftRate(_USUAL_TURN), DriftRate(_USUAL_SHIFT)
+        self._turning, self._shifting = DriftRate(_USUAL_TURN, is_exact), DriftRate(_USUAL_SHIFT, is_exact)
+        self._began_exact = is_exact
+        self._last_pose: np.ndarray | None = None
 
-    def add_view(self, camera: np.ndarray, surfaces: Surfaces, normals: np.ndarray) -> np.ndarray:
+    @property
+    def was_mistaken(self) -> bool:
+        """It began by expecting drift and there is none, so whatever it corrected then was right as it was."""
+        return not self._began_exact and self._turning.is_negligible and self._shifting.is_negligible
+
+    def add_view(self, pose: np.ndarray, surfaces: Surfaces, normals: np.ndarray) -> np.ndarray:
         """The further correction, from a view that has had `correction`."""
+        if self._last_pose is not None and np.allclose(pose, self._last_pose, rtol=0, atol=_AT_REST):
+            return np.eye(4)  # a camera at rest would make any odometry look exact
         self._turning.steps += 1
         self._shifting.steps += 1
-        is_wall, here = surfaces.kinds == WALL, complex(*camera[:2])
+        is_wall, here = surfaces.kinds == WALL, complex(*pose[:2, 3])
         walls = _find_walls(surfaces.points[is_wall], normals[is_wall])
         turn = cmath.rect(1, math.radians(self._turn(walls)))
         walls = [
@@ -76,7 +93,7 @@ class Steadier:
         update = np.eye(4)
         update[:2] = (turn.real, -turn.imag, 0, offset.real), (turn.imag, turn.real, 0, offset.imag)
         update[2, 3] = rise
-        self.correction = update @ self.correction
+        self.correction, self._last_pose = update @ self.correction, update @ pose
         return update
 
     def _rise(self, heights: np.ndarray) -> float:

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 
 from datasets_etcap.dataset import read_scenes
-from datasets_etcap.simulator import STOP, Pose
+from datasets_etcap.simulator import STOP, Pose, begin_flights
 from datasets_etcap.worlds import ROOMS
-from explore_and_tell import Navigator, run_episodes
+from explore_and_tell import Navigator, Observation, fly, run_episodes
+from explore_and_tell.agents.baselines import PlannerNavigator
 from explore_and_tell.agents.odometry import reckon
 from explore_and_tell.resources import ROOMS_DATA
+from modeling_cabot import CabotRoomsConfig, RoomMemory
 
 pytestmark = pytest.mark.filterwarnings("ignore::etcap_metrics.SmallCorpusWarning")
 
@@ -102,3 +104,19 @@ def test_evaluate_gives_noise_and_an_instances_depth_and_records_both(cabot_json
 )
 def test_noise_that_cannot_be_meant_is_refused(cabot_error, arguments, cause):
     assert cause in cabot_error(*arguments)
+
+
+@pytest.mark.parametrize("room", [3, 8, 38])
+def test_what_was_first_taken_for_drift_is_put_back_when_odometry_proves_exact(room):
+    """In these rooms an early view has a low top that passes for the floor, or furniture for a wall."""
+    record = read_scenes(ROOMS_DATA, "validation")[room]
+    task = ROOMS.task(record.scene, record.trajectories[0].poses[0], asked=["depth"])
+    (flight,) = begin_flights([task])
+    for _ in fly([flight], PlannerNavigator()):
+        pass
+    seen = Observation.of(0, task, flight.episode, ["depth"])
+    memory = RoomMemory(CabotRoomsConfig(), lambda _: [])
+    for picture, odometry, depth in zip(seen.pictures, seen.odometry, seen.depths, strict=True):
+        memory.add(picture, odometry, depth=depth)
+    true = np.add(np.array(seen.odometry)[:, :3], (0, 0, task.start.z))
+    assert np.allclose([pose[:3] for pose in memory.poses], true, atol=0.01)

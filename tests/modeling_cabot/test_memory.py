@@ -145,13 +145,16 @@ def test_it_keeps_its_height_over_a_floor_that_slopes():
     assert math.dist(mug.place[:2], (7, 0)) < 0.1
 
 
-def test_walls_undo_drift():
+@pytest.mark.parametrize("pause", [0, 12])
+def test_walls_undo_drift(pause):
     rng, yard = np.random.default_rng(0), Yard([MUG, thing("bowl", (-2.0, 1.0, 0.1))])
     drift = np.zeros(4)
     for step in range(24):
         stance = np.array([0.6 * math.cos(step), 0.6 * math.sin(step), 1.3, 50.0 * step])
         turned = complex(*stance[:2]) * np.exp(1j * math.radians(drift[3]))
-        memory = yard.look(*stance, reckoned=tuple(np.add([turned.real, turned.imag, *stance[2:]], drift)))
+        reckoned = tuple(np.add([turned.real, turned.imag, *stance[2:]], drift))
+        for _ in range(1 if step else 1 + pause):
+            memory = yard.look(*stance, reckoned=reckoned)
         drift += rng.normal((0.01, 0.01, 0.01, 0.7), (0.01, 0.01, 0.01, 0.5))
     assert drift[3] > 12 and drift[0] > 0.15
     places = [item.place for item in memory.objects()]
