@@ -42,7 +42,7 @@ def ordered_map(
     try:
         waiting: deque[Future[Result]] = deque()
         for item in items:
-            with _interrupts_held():
+            with _interrupts_delayed(), _interrupts_masked():
                 waiting.append(pool.submit(_call, item))
             if len(waiting) >= workers * _ITEMS_AHEAD_PER_WORKER:
                 yield waiting.popleft().result()
@@ -51,14 +51,35 @@ def ordered_map(
     except BrokenProcessPool as error:
         raise ChildProcessError("a worker process died, perhaps out of memory; try fewer workers") from error
     finally:
-        pool.shutdown(cancel_futures=True)
-        for name in added:
-            del os.environ[name]
+        with _interrupts_delayed():
+            pool.shutdown(cancel_futures=True)
+            for name in added:
+                del os.environ[name]
 
 
 @contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """A worker started meanwhile inherits the hold, so Ctrl-C cannot reach it while it is still importing."""
+def _interrupts_delayed() -> Iterator[None]:
+    """Ctrl-C inside the pool's own code can leave workers that nothing stops, and Python waits for them at exit.
+
+    A signal mask is not enough, since another thread would take the signal and the main one still raise.
+    """
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or not callable(signal.getsignal(signal.SIGINT)):
+        yield
+        return
+    received: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if received:
+            signal.raise_signal(signal.SIGINT)
+
+
+@contextmanager
+def _interrupts_masked() -> Iterator[None]:
+    """A worker started meanwhile inherits the mask, so Ctrl-C cannot reach it while it is still importing."""
     if sys.platform == "win32":
         yield
         return

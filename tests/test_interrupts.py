@@ -88,3 +88,24 @@ sys.exit(run_command("job", work, as_json=False))
 """
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (130, "job: interrupted\n")
+
+
+STOPPING_WORKERS = """
+import multiprocessing, os, signal, threading, time
+from datasets_etcap.parallel import ordered_map
+
+results = ordered_map(time.sleep, [0, 2, 2], workers=2)
+next(results)
+threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    results.close()
+    time.sleep(30)
+except KeyboardInterrupt:
+    print(len(multiprocessing.active_children()), "workers left")
+"""
+
+
+def test_ctrl_c_while_workers_are_stopping_arrives_once_they_have_gone():
+    command = [sys.executable, "-c", STOPPING_WORKERS]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "0 workers left\n", "")
